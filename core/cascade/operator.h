@@ -1,0 +1,10 @@
+#pragma once
+
+namespace cudacam {
+
+class CascadeOperator {
+ public:
+  virtual ~CascadeOperator() = default;
+};
+
+}  // namespace cudacam

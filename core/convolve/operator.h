@@ -1,0 +1,10 @@
+#pragma once
+
+namespace cudacam {
+
+class ConvolveOperator {
+ public:
+  virtual ~ConvolveOperator() = default;
+};
+
+}  // namespace cudacam

@@ -1,0 +1,72 @@
+// Descriptions and views of frames. Nothing here owns memory.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "core/format.h"
+#include "core/maths.h"
+
+namespace cudacam {
+
+inline constexpr int kMaxDimension = 32768;
+inline constexpr size_t kMaxFrameBytes = size_t{2} << 30;
+
+/// How a YUV format encodes colour. The defaults are BT.709's.
+struct YuvEncoding {
+  double red_weight = 0.2126;
+  double blue_weight = 0.0722;
+  bool full_range = false;
+
+  bool operator==(const YuvEncoding&) const = default;
+};
+
+struct ImageInfo {
+  PixelFormat format = PixelFormat::RGBx;
+  int width = 0;
+  int height = 0;
+  BayerFormat bayer = {};  ///< Only for `PixelFormat::Bayer`.
+  YuvEncoding yuv = {};    ///< Only for YUV formats.
+
+  const FormatLayout& layout() const { return layout_of(format); }
+  bool is_bayer() const { return format == PixelFormat::Bayer; }
+  int plane_count() const { return layout().plane_count; }
+  /// The bytes of a row that hold samples.
+  int row_bytes(int plane) const;
+  int rows(int plane) const;
+  /// The bytes of all planes that hold samples.
+  size_t bytes() const;
+
+  bool operator==(const ImageInfo&) const = default;
+};
+
+/// Throws unless the frame is within the limits above, and a Bayer frame holds a whole cell.
+void require_within_limits(const ImageInfo& info);
+
+struct Plane {
+  uint8_t* data = nullptr;
+  ptrdiff_t stride = 0;  ///< bytes
+
+  CUDACAM_INLINE uint8_t* row(int y) const { return data + y * stride; }
+  /// Whether every row starts on a multiple of `bytes`, a power of two.
+  CUDACAM_INLINE bool aligned_to(int bytes) const {
+    return ((reinterpret_cast<uintptr_t>(data) | stride) & (bytes - 1)) == 0;
+  }
+};
+
+/// A frame in host or device memory. Rows may have any alignment.
+struct ImageView {
+  ImageInfo info;
+  Plane planes[kMaxPlanes] = {};
+};
+
+struct Rect {
+  int x = 0;
+  int y = 0;
+  int width = 0;
+  int height = 0;
+
+  bool operator==(const Rect&) const = default;
+};
+
+}  // namespace cudacam

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "core/backend.h"
+
+namespace cudacam {
+
+/// Working memory that only grows, so that a steady stream allocates nothing.
+/// Growing loses the content, and no enqueued work may be using it then.
+class Scratch {
+ public:
+  Scratch(Backend& backend, MemoryKind kind) : backend_(&backend), kind_(kind) {}
+
+  template <class T = uint8_t>
+  T* reserve(size_t count) {
+    return reinterpret_cast<T*>(reserve_bytes(count * sizeof(T)));
+  }
+
+  /// Room for a frame whose rows start on multiples of `kRowAlignment`.
+  ImageView reserve_image(const ImageInfo& info);
+
+  static constexpr int kRowAlignment = 128;
+
+ private:
+  uint8_t* reserve_bytes(size_t bytes);
+
+  Backend* backend_;
+  MemoryKind kind_;
+  Block block_;
+  size_t capacity_ = 0;
+};
+
+}  // namespace cudacam

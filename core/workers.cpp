@@ -1,0 +1,56 @@
+#include "core/workers.h"
+
+#include <oneapi/tbb/info.h>
+#include <oneapi/tbb/parallel_for.h>
+#include <oneapi/tbb/task_arena.h>
+
+#include <algorithm>
+#include <cstring>
+
+namespace cudacam {
+namespace {
+
+constexpr int kCopyGrainBytes = 128 << 10;
+
+int usable_threads(int requested) {
+  const int cores = tbb::info::default_concurrency();
+  return requested == 0 ? cores : std::min(requested, cores);
+}
+
+}  // namespace
+
+struct Workers::Arena : tbb::task_arena {
+  using task_arena::task_arena;
+};
+
+Workers::Workers(int thread_count)
+    : thread_count_(usable_threads(thread_count)), arena_(std::make_unique<Arena>(thread_count_)) {}
+
+Workers::~Workers() = default;
+
+void Workers::parallel_for(int count, int grain, const std::function<void(int, int)>& body) const {
+  if (count <= 0) return;
+  if (thread_count_ == 1 || count <= grain) {
+    body(0, count);
+    return;
+  }
+  arena_->execute([&] {
+    tbb::parallel_for(tbb::blocked_range(0, ceil_div(count, grain)), [&](const auto& grains) {
+      body(grains.begin() * grain, std::min(grains.end() * grain, count));
+    });
+  });
+}
+
+void Workers::copy(const ImageView& from, const ImageView& to) const {
+  for (int plane = 0; plane < from.info.plane_count(); ++plane) {
+    const int row_bytes = from.info.row_bytes(plane);
+    parallel_for(from.info.rows(plane), ceil_div(kCopyGrainBytes, row_bytes),
+                 [&](int begin, int end) {
+                   for (int y = begin; y < end; ++y) {
+                     std::memcpy(to.planes[plane].row(y), from.planes[plane].row(y), row_bytes);
+                   }
+                 });
+  }
+}
+
+}  // namespace cudacam

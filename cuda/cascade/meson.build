@@ -1,0 +1,1 @@
+cuda_sources += files('operator.cpp')

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <atomic>
+#include <memory>
+
+#include "core/backend.h"
+#include "cuda/context.h"
+
+namespace cudacam::cuda {
+
+/// Throws, with the reason, unless this build can run on the GPU with that index.
+void require_usable_device(int device_id);
+
+/// What kernels choose their launch shapes by.
+struct DeviceLimits {
+  int compute_capability = 0;  ///< 90 for sm_90
+  int multiprocessors = 0;
+  int shared_bytes_per_block = 0;  ///< with `cudaFuncAttributeMaxDynamicSharedMemorySize` raised
+};
+
+/// The CUDA back end.
+class Device final : public Backend {
+ public:
+  Device(std::shared_ptr<const Context> context, int thread_count);
+
+  const Context& context() const { return *context_; }
+  const DeviceLimits& limits() const { return limits_; }
+
+  bool is_gpu() const override { return true; }
+  Block allocate(MemoryKind kind, size_t bytes) override;
+  size_t device_bytes() const override { return *device_bytes_; }
+  std::unique_ptr<Queue> create_queue() override;
+
+ private:
+  // Blocks share both, since they may outlive the back end.
+  std::shared_ptr<const Context> context_;
+  std::shared_ptr<std::atomic<size_t>> device_bytes_ = std::make_shared<std::atomic<size_t>>(0);
+  DeviceLimits limits_;
+};
+
+}  // namespace cudacam::cuda

@@ -1,0 +1,86 @@
+if not have_cuda
+  cuda_dep = declare_dependency()
+  subdir_done()
+endif
+
+# NVIDIA's installers and conda keep headers and libraries under targets/; Debian's are in /usr.
+toolkit = fs.parent(fs.parent(run_command('realpath', nvcc.full_path(), check: true).stdout().strip()))
+foreach target : [host_machine.cpu_family() + '-linux', 'sbsa-linux']
+  if fs.is_dir(toolkit / 'targets' / target)
+    toolkit = toolkit / 'targets' / target
+  endif
+endforeach
+toolkit_libdirs = [toolkit / 'lib', toolkit / 'lib64']
+
+# The static runtime opens the driver only when it is used, so the plugin loads without one.
+cudart_dep = declare_dependency(
+  compile_args: toolkit == '/usr' ? [] : ['-isystem' + toolkit / 'include'],
+  dependencies: [
+    cpp.find_library('cudart_static', dirs: toolkit_libdirs),
+    cpp.find_library('rt'),
+    dependency('dl'),
+    dependency('threads'),
+  ],
+)
+
+gpu_archs = get_option('gpu_archs')
+if gpu_archs == ['native']
+  gpu_archs = []
+  nvidia_smi = find_program('nvidia-smi', required: false)
+  if nvidia_smi.found()
+    known = run_command(nvcc, '--list-gpu-code', check: true).stdout().split()
+    query = run_command(nvidia_smi, '--query-gpu=compute_cap', '--format=csv,noheader', check: false)
+    foreach capability : query.stdout().split()
+      arch = capability.replace('.', '')
+      if 'sm_' + arch in known and arch.to_int() >= 75 and arch not in gpu_archs
+        gpu_archs += arch
+      endif
+    endforeach
+  endif
+  if gpu_archs == []
+    gpu_archs = ['90']
+  endif
+endif
+
+# The PTX lets the driver compile for any card that has no machine code here.
+nvcc_args = ['-std=c++20', '-O3', '-I@SOURCE_ROOT@', '--expt-relaxed-constexpr',
+             '-Xcompiler=-fPIC,-fvisibility=hidden,-ffp-contract=off,-Wall,-Wextra',
+             '-Xptxas=--warn-on-spills,--warn-on-local-memory-usage',
+             '-gencode=arch=compute_75,code=compute_75']
+foreach arch : gpu_archs
+  nvcc_args += '-gencode=arch=compute_@0@,code=sm_@0@'.format(arch)
+endforeach
+if get_option('werror')
+  # This also fails any kernel that spills or has a stack frame.
+  nvcc_args += ['-Werror=all-warnings', '-Xcompiler=-Werror', '-Xptxas=--warning-as-error']
+endif
+if get_option('debug')
+  nvcc_args += '-lineinfo'
+endif
+
+# Meson's own CUDA support misses changes to headers in version 1.0.
+compile_kernels = generator(nvcc,
+  arguments: nvcc_args + ['-MD', '-MF', '@DEPFILE@', '-c', '@INPUT@', '-o', '@OUTPUT@'],
+  output: '@PLAINNAME@.o',
+  depfile: '@PLAINNAME@.d',
+)
+
+cuda_sources = files('context.cpp', 'device.cpp', 'stream.cpp')
+kernel_sources = []
+
+subdir('bayer')
+subdir('convolve')
+subdir('cascade')
+
+foreach source : kernel_sources
+  cuda_sources += compile_kernels.process(source, preserve_path_from: meson.current_source_dir())
+endforeach
+
+cuda_dep = declare_dependency(
+  dependencies: [core_dep, cudart_dep],
+  link_with: static_library('cudacam-cuda', cuda_sources,
+    implicit_include_directories: false,
+    dependencies: [core_dep, cudart_dep],
+    gnu_symbol_visibility: 'inlineshidden',
+  ),
+)

@@ -1,0 +1,36 @@
+#pragma once
+
+#include "cuda/device.h"
+#include "cuda/handle.h"
+
+namespace cudacam::cuda {
+
+/// The CUDA back end's queue. It does not synchronise with the default stream.
+class Stream final : public Queue {
+ public:
+  explicit Stream(Device& device);
+
+  Device& device() const { return device_; }
+  const Context& context() const { return device_.context(); }
+  cudaStream_t handle() const { return stream_.get(); }
+
+  /// Holds later work back until what `other` has been given so far is done.
+  void order_after(cudaStream_t other);
+
+  void copy(const ImageView& from, const ImageView& to) override;
+  void wait() override;
+  void abandon() noexcept override;
+
+  // Each is defined beside its operator.
+  std::unique_ptr<BayerOperator> create_bayer() override;
+  std::unique_ptr<ConvolveOperator> create_convolve() override;
+  std::unique_ptr<CascadeOperator> create_cascade() override;
+
+ private:
+  Device& device_;
+  Handle<cudaStream_t, cudaStreamDestroy> stream_;
+  Event done_;
+  Event other_done_;
+};
+
+}  // namespace cudacam::cuda

@@ -1,0 +1,30 @@
+project('cudacam', 'cpp',
+  version: '0.1.0',
+  license: 'MIT',
+  meson_version: '>= 1.0',
+  default_options: ['cpp_std=c++20', 'buildtype=release', 'warning_level=2'],
+)
+
+cpp = meson.get_compiler('cpp')
+fs = import('fs')
+root_include = include_directories('.')
+
+# A multiply and an add are fused only where the code asks for it, so results do not depend on the
+# instruction set.
+add_project_arguments('-ffp-contract=off', '-Wshadow', language: 'cpp')
+
+nvcc = find_program('nvcc', '/usr/local/cuda/bin/nvcc', '/opt/cuda/bin/nvcc',
+                    required: get_option('cuda'))
+have_cuda = nvcc.found()
+add_project_arguments('-DCUDACAM_HAVE_CUDA=@0@'.format(have_cuda.to_int()), language: 'cpp')
+
+subdir('core')
+subdir('cpu')
+subdir('cuda')
+subdir('gst')
+subdir('tests')
+
+summary({
+  'CUDA back end': have_cuda ? 'sm_' + ', sm_'.join(gpu_archs) : 'no',
+  'Tests': have_tests,
+})

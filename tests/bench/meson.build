@@ -1,0 +1,32 @@
+bench_sources = files('main.cpp')
+bench_gpu_sources = files('gpu.cpp')
+bench_kernel_sources = []
+
+subdir('bayer')
+subdir('convolve')
+subdir('cascade')
+
+bench_dependencies = [support_dep, gst_dep, test_libraries['nlohmann_json']]
+if have_cuda
+  npp_root = get_option('npp_root') == '' ? toolkit : get_option('npp_root')
+  have_npp = true
+  foreach name : ['nppc', 'nppicc', 'nppif']
+    npp_library = cpp.find_library(name, dirs: [npp_root / 'lib', npp_root / 'lib64'], required: false)
+    have_npp = have_npp and npp_library.found()
+    bench_dependencies += npp_library
+  endforeach
+  bench_dependencies += declare_dependency(
+    compile_args: ['-DCUDACAM_HAVE_NPP=@0@'.format(have_npp.to_int()),
+                   '-idirafter' + npp_root / 'include'],
+  )
+  bench_sources += bench_gpu_sources
+  foreach source : bench_kernel_sources
+    bench_sources += compile_kernels.process(source, preserve_path_from: meson.current_source_dir())
+  endforeach
+endif
+
+executable('cudacam-bench', bench_sources,
+  implicit_include_directories: false,
+  dependencies: bench_dependencies,
+  override_options: ['optimization=1'],
+)

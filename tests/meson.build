@@ -1,0 +1,49 @@
+test_libraries = {}
+have_tests = true
+foreach name : ['gtest', 'stb', 'nlohmann_json', 'opencv4', 'gstreamer-app-1.0',
+                'gstreamer-check-1.0', 'gstreamer-controller-1.0']
+  test_libraries += {name: dependency(name, required: get_option('tests'), include_type: 'system')}
+  have_tests = have_tests and test_libraries[name].found()
+endforeach
+if not have_tests
+  subdir_done()
+endif
+
+# OpenCV is the oracle and a peer. Its pkg-config file would link all of its fifty libraries.
+opencv_dep = declare_dependency(dependencies: [
+  test_libraries['opencv4'].partial_dependency(compile_args: true, includes: true),
+  cpp.find_library('opencv_core'),
+  cpp.find_library('opencv_imgproc'),
+  cpp.find_library('opencv_objdetect'),
+])
+
+# The subfolders add the scalar references, which the tests and the benchmark share.
+support_sources = files('support/device_image.cpp', 'support/environment.cpp', 'support/host_image.cpp')
+kernel_test_sources = files('kernels/kernel_test.cpp')
+element_test_sources = []
+foreach operation : ['bayer', 'convolve', 'cascade']
+  subdir('kernels' / operation)
+  subdir('elements' / operation)
+endforeach
+
+support_dependencies = [cpu_dep, cuda_dep, opencv_dep]
+support_dep = declare_dependency(
+  dependencies: support_dependencies,
+  link_with: static_library('test-support', support_sources,
+    cpp_args: '-DCUDACAM_SOURCE_DIR="@0@"'.format(meson.project_source_root()),
+    implicit_include_directories: false,
+    dependencies: [support_dependencies, test_libraries['stb']],
+    override_options: ['optimization=2'],
+  ),
+)
+
+# Optimising GoogleTest's macros would double the time of a build.
+test_options = ['optimization=0']
+
+executable('kernel-tests', 'support/main.cpp', kernel_test_sources,
+  implicit_include_directories: false,
+  dependencies: [support_dep, highway_dep, test_libraries['gtest']],
+  override_options: test_options,
+)
+
+subdir('bench')
