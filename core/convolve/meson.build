@@ -1,1 +1,1 @@
-core_sources += files()
+core_sources += files('kernel_text.cpp', 'kernel_tokens.cpp')

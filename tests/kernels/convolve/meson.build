@@ -1,1 +1,1 @@
-kernel_test_sources += files()
+kernel_test_sources += files('kernel_text_test.cpp')

@@ -1,0 +1,84 @@
+#include "core/convolve/kernel_tokens.h"
+
+#include <algorithm>
+#include <charconv>
+#include <limits>
+#include <utility>
+
+namespace cudacam {
+namespace {
+
+constexpr std::pair<std::string_view, std::string_view> kPlainForms[] = {
+    {"\r\n", "\n"},  {"\r", "\n"},    {"\t", " "},     {"\uFEFF", ""},    {"\u00A0", " "},
+    {"\u2212", "-"}, {"\u2013", "-"}, {"\u00D7", "*"}, {"\u2026", "..."},
+};
+
+constexpr std::string_view kWordEnds = " \n[](){},;|=*/#%\"";
+
+std::string_view trimmed(std::string_view text) {
+  text.remove_prefix(std::min(text.find_first_not_of(' '), text.size()));
+  return text.substr(0, text.find_last_not_of(' ') + 1);
+}
+
+char punctuation_kind(char sign) {
+  if (sign == '(' || sign == '{') return '[';
+  return sign == ')' || sign == '}' ? ']' : sign;
+}
+
+}  // namespace
+
+std::string plain_text(std::string_view text) {
+  std::string plain;
+  while (!text.empty()) {
+    const auto* form = std::ranges::find_if(
+        kPlainForms, [&](const auto& entry) { return text.starts_with(entry.first); });
+    const bool replaced = form != std::end(kPlainForms);
+    plain += replaced ? form->second : text.substr(0, 1);
+    text.remove_prefix(replaced ? form->first.size() : 1);
+  }
+  return plain;
+}
+
+std::vector<Token> tokenize(std::string_view plain) {
+  std::vector<Token> tokens;
+  int line = 1;
+  bool after_blank = true;
+  while (!plain.empty()) {
+    const char first = plain.front();
+    size_t length = 1;
+    // A percent sign that touches a number is a unit, and a spreadsheet's errors begin with a hash.
+    const bool comment = ((first == '#' || first == '%') && after_blank) ||
+                         (first == '%' && !tokens.back().is_word()) || plain.starts_with("//");
+    if (comment) {
+      length = plain.find('\n');
+    } else if (first == '"') {
+      length = plain.find_first_of("\"\n", 1);
+      if (length == plain.npos || plain[length] != '"') fail_at(line, "a quote is not closed");
+      const std::string_view cell = trimmed(plain.substr(1, length++ - 1));
+      if (!cell.empty()) tokens.push_back({Token::kQuoted, cell, line, after_blank});
+    } else if (first == '#' || first == '%' || kWordEnds.find(first) == kWordEnds.npos) {
+      length = plain.find_first_of(kWordEnds, 1);
+      tokens.push_back({Token::kWord, plain.substr(0, length), line, after_blank});
+    } else if (first != ' ') {
+      tokens.push_back({punctuation_kind(first), plain.substr(0, 1), line, after_blank});
+    }
+    line += first == '\n';
+    after_blank = first == ' ' || first == '\n';
+    plain.remove_prefix(std::min(length, plain.size()));
+  }
+  tokens.push_back({'\n', "\n", line, false});
+  return tokens;
+}
+
+std::optional<double> to_number(std::string_view word) {
+  if (word.starts_with('+') && !word.starts_with("+-")) word.remove_prefix(1);
+  std::string digits(word);
+  std::ranges::replace(digits, ',', '.');
+  double value = 0;
+  const char* end = digits.data() + digits.size();
+  const auto [stop, error] = std::from_chars(digits.data(), end, value);
+  if (error == std::errc::invalid_argument || stop != end) return std::nullopt;
+  return error == std::errc{} ? value : std::numeric_limits<double>::infinity();
+}
+
+}  // namespace cudacam
