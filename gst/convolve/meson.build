@@ -1,1 +1,1 @@
-plugin_sources += files()
+plugin_sources += files('element.cpp')

@@ -1,0 +1,59 @@
+#include "core/bayer/settings.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/convolve/kernel_text.h"
+#include "core/error.h"
+
+namespace cudacam {
+namespace {
+
+// Far beyond any sensor's matrix, and small enough that single precision cannot overflow.
+constexpr double kMaxCoefficient = 1024;
+
+std::vector<Kernel> parse_numbers(std::string_view text) try {
+  return parse_kernels(text);
+} catch (const Error& error) {
+  throw Error(error.kind(), "color-matrix: ", error.what());
+}
+
+}  // namespace
+
+std::span<const PixelFormat> picture_formats() {
+  using enum PixelFormat;
+  static constexpr PixelFormat kFormats[] = {RGBx, xRGB, BGRx, xBGR,  RGBA,     ARGB,
+                                             BGRA, ABGR, RGB,  BGR,   RGBP,     RGBA64_LE,
+                                             NV12, I420, YUY2, GRAY8, GRAY16_LE};
+  return kFormats;
+}
+
+std::array<double, 9> parse_color_matrix(std::string_view text) {
+  if (text.empty()) return kIdentityMatrix;
+  const std::vector<Kernel> kernels = parse_numbers(text);
+  const Kernel& numbers = kernels.front();
+  std::array<double, 9> matrix{};
+  if (kernels.size() != 1 || numbers.coefficients.size() != matrix.size()) {
+    throw Error(ErrorKind::Setting, "color-matrix needs one matrix of 3 rows of 3 numbers, not ",
+                kernels.size(), " of ", numbers.height, " rows of ", numbers.width);
+  }
+  std::ranges::copy(numbers.coefficients, matrix.begin());
+  for (const double coefficient : matrix) {
+    if (std::abs(coefficient) > kMaxCoefficient) {
+      throw Error(ErrorKind::Setting, "color-matrix has ", coefficient,
+                  ", but its numbers must be from -", kMaxCoefficient, " to ", kMaxCoefficient);
+    }
+  }
+  return matrix;
+}
+
+void check_settings(const BayerSettings& settings, const BayerFormat& format) {
+  const double white_level = white_level_of(settings, format);
+  if (settings.black_level >= white_level) {
+    throw Error(ErrorKind::Setting, "black-level (", settings.black_level,
+                ") must be below white-level (", white_level, "); the samples have ", format.bits,
+                " bits");
+  }
+}
+
+}  // namespace cudacam

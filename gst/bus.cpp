@@ -1,0 +1,45 @@
+#include "gst/bus.h"
+
+#include <new>
+#include <utility>
+
+#include "core/error.h"
+
+namespace cudacam::gst {
+namespace {
+
+std::pair<GQuark, int> domain_and_code(const std::exception& failure) {
+  if (const auto* error = dynamic_cast<const Error*>(&failure)) {
+    switch (error->kind()) {
+      case ErrorKind::Setting: return {GST_LIBRARY_ERROR, GST_LIBRARY_ERROR_SETTINGS};
+      case ErrorKind::Read: return {GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_OPEN_READ};
+      case ErrorKind::Write: return {GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_WRITE};
+      case ErrorKind::Format: return {GST_STREAM_ERROR, GST_STREAM_ERROR_FORMAT};
+      case ErrorKind::Memory: return {GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_NO_SPACE_LEFT};
+      case ErrorKind::Device: return {GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_FAILED};
+    }
+  }
+  if (dynamic_cast<const std::bad_alloc*>(&failure)) {
+    return {GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_NO_SPACE_LEFT};
+  }
+  return {GST_LIBRARY_ERROR, GST_LIBRARY_ERROR_FAILED};
+}
+
+void post(GstElement* element, GstMessageType type, const std::exception& error) {
+  const auto [domain, code] = domain_and_code(error);
+  // The text may quote a file name or a file's content, which need not be UTF-8.
+  gst_element_message_full(element, type, domain, code, g_utf8_make_valid(error.what(), -1),
+                           nullptr, __FILE__, GST_FUNCTION, __LINE__);
+}
+
+}  // namespace
+
+void post_error(GstElement* element, const std::exception& error) noexcept {
+  post(element, GST_MESSAGE_ERROR, error);
+}
+
+void post_warning(GstElement* element, const std::exception& error) noexcept {
+  post(element, GST_MESSAGE_WARNING, error);
+}
+
+}  // namespace cudacam::gst

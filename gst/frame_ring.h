@@ -1,0 +1,51 @@
+#pragma once
+
+#include <gst/gst.h>
+
+#include <condition_variable>
+#include <mutex>
+#include <optional>
+
+namespace cudacam::gst {
+
+/// Passes slots from the streaming thread to the output thread in order, and flow results back.
+/// Every wait ends when the ring starts flushing.
+class FrameRing {
+ public:
+  /// Empties the ring and ends flushing. Neither thread may hold a slot.
+  void restart(size_t slot_count);
+  void start_flushing();
+
+  // For the streaming thread.
+  std::optional<size_t> await_free_slot();
+  void submit();
+  /// Returns true when the last push has returned, or false when flushing.
+  bool drain();
+  /// The result of the latest push. A fatal one stays, and frames behind it are not pushed.
+  GstFlowReturn flow() const;
+  /// For a new stream, segment or caps, which downstream may take again.
+  void forget_flow();
+
+  // For the output thread.
+  std::optional<size_t> await_oldest_slot();
+  /// Frees the slot before the push, which may block for as long as downstream likes.
+  void release();
+  void finish_push(GstFlowReturn result);
+
+  static bool is_fatal(GstFlowReturn flow) { return flow <= GST_FLOW_NOT_NEGOTIATED; }
+
+ private:
+  template <class Change>
+  void update(const Change& change);
+
+  mutable std::mutex mutex_;
+  std::condition_variable changed_;
+  size_t slot_count_ = 1;
+  size_t submitted_ = 0;
+  size_t released_ = 0;
+  bool pushing_ = false;
+  bool flushing_ = true;
+  GstFlowReturn flow_ = GST_FLOW_OK;
+};
+
+}  // namespace cudacam::gst

@@ -1,0 +1,135 @@
+#include "gst/properties.h"
+
+#include <utility>
+
+#include "core/error.h"
+
+namespace cudacam::gst {
+namespace {
+
+GParamFlags flags_for(const PropertyName& name, bool is_number = false) {
+  int flags = G_PARAM_STATIC_STRINGS | G_PARAM_READABLE;
+  if (name.access == Access::Stopped) flags |= G_PARAM_WRITABLE | GST_PARAM_MUTABLE_READY;
+  if (name.access == Access::Live) {
+    flags |= G_PARAM_WRITABLE | GST_PARAM_MUTABLE_PLAYING;
+    if (is_number) flags |= GST_PARAM_CONTROLLABLE;
+  }
+  return static_cast<GParamFlags>(flags);
+}
+
+}  // namespace
+
+GParamSpec* bool_property(const PropertyName& name, bool initial) {
+  return g_param_spec_boolean(name.name, name.nick, name.blurb, initial, flags_for(name));
+}
+
+GParamSpec* int_property(const PropertyName& name, int initial, int least, int most) {
+  return g_param_spec_int(name.name, name.nick, name.blurb, least, most, initial,
+                          flags_for(name, true));
+}
+
+GParamSpec* uint_property(const PropertyName& name, int initial, int least, int most) {
+  return g_param_spec_uint(name.name, name.nick, name.blurb, least, most, initial,
+                           flags_for(name, true));
+}
+
+GParamSpec* double_property(const PropertyName& name, double initial, double least, double most) {
+  return g_param_spec_double(name.name, name.nick, name.blurb, least, most, initial,
+                             flags_for(name, true));
+}
+
+GParamSpec* string_property(const PropertyName& name, const char* initial) {
+  return g_param_spec_string(name.name, name.nick, name.blurb, initial, flags_for(name));
+}
+
+GParamSpec* enum_property(const PropertyName& name, int initial, const char* type_name,
+                          const GEnumValue* choices) {
+  GType type = g_type_from_name(type_name);
+  if (type == G_TYPE_INVALID) {
+    type = g_enum_register_static(type_name, choices);
+    gst_type_mark_as_plugin_api(type, GstPluginAPIFlags{});
+  }
+  return g_param_spec_enum(name.name, name.nick, name.blurb, type, initial, flags_for(name));
+}
+
+PropertyStore::PropertyStore(std::span<GParamSpec* const> specs) {
+  for (GParamSpec* spec : specs) {
+    if (spec->flags & G_PARAM_WRITABLE) set(spec, g_param_spec_get_default_value(spec));
+  }
+}
+
+void PropertyStore::set(const GParamSpec* spec, const GValue* value) {
+  const std::scoped_lock lock(mutex_);
+  auto& stored = wanted_.values_[spec->name];
+  switch (G_TYPE_FUNDAMENTAL(spec->value_type)) {
+    case G_TYPE_BOOLEAN: stored = g_value_get_boolean(value) != FALSE; break;
+    case G_TYPE_INT: stored = g_value_get_int(value); break;
+    case G_TYPE_UINT: stored = static_cast<int>(g_value_get_uint(value)); break;
+    case G_TYPE_ENUM: stored = g_value_get_enum(value); break;
+    case G_TYPE_DOUBLE: stored = g_value_get_double(value); break;
+    default: stored = std::string(g_value_get_string(value) ? g_value_get_string(value) : "");
+  }
+  changed_ = true;
+}
+
+void PropertyStore::get(const GParamSpec* spec, GValue* value) const {
+  const std::scoped_lock lock(mutex_);
+  switch (G_TYPE_FUNDAMENTAL(spec->value_type)) {
+    case G_TYPE_BOOLEAN: g_value_set_boolean(value, wanted_.get<bool>(spec->name)); break;
+    case G_TYPE_INT: g_value_set_int(value, wanted_.get<int>(spec->name)); break;
+    case G_TYPE_UINT: g_value_set_uint(value, wanted_.get<int>(spec->name)); break;
+    case G_TYPE_ENUM: g_value_set_enum(value, wanted_.get<int>(spec->name)); break;
+    case G_TYPE_DOUBLE: g_value_set_double(value, wanted_.get<double>(spec->name)); break;
+    default: g_value_set_string(value, wanted_.get<std::string>(spec->name).c_str());
+  }
+}
+
+PropertyValues PropertyStore::snapshot() const {
+  const std::scoped_lock lock(mutex_);
+  return wanted_;
+}
+
+std::optional<PropertyValues> PropertyStore::take_changes() {
+  const std::scoped_lock lock(mutex_);
+  return std::exchange(changed_, false) ? std::optional(wanted_) : std::nullopt;
+}
+
+void PropertyStore::apply_all(const Consumer& consumer) {
+  PropertyValues wanted = snapshot();
+  consumer(wanted);
+  applied_ = std::move(wanted);
+}
+
+void PropertyStore::apply_changes(const Consumer& consumer,
+                                  const std::function<void(const std::exception&)>& refused) {
+  const std::optional<PropertyValues> wanted = take_changes();
+  if (!wanted || wanted->values_ == applied_.values_) return;
+
+  const auto refusal_of = [&](const PropertyValues& candidate) -> std::optional<Error> {
+    try {
+      consumer(candidate);
+    } catch (const Error& error) {
+      return error;
+    }
+    applied_ = candidate;
+    return std::nullopt;
+  };
+  // Together first: two changes may be right only as a pair.
+  if (!refusal_of(*wanted)) return;
+
+  for (const auto& [name, value] : wanted->values_) {
+    if (value == applied_.values_.at(name)) continue;
+    PropertyValues candidate = applied_;
+    candidate.values_[name] = value;
+    if (const auto refusal = refusal_of(candidate)) {
+      {
+        const std::scoped_lock lock(mutex_);
+        const bool set_again = wanted_.values_[name] != value;
+        if (!set_again) wanted_.values_[name] = applied_.values_.at(name);
+      }
+      refused(Error(refusal->kind(), refusal->what(), " (", name, " keeps its last good value)"));
+    }
+  }
+}
+
+}  // namespace cudacam::gst

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <chrono>
+#include <mutex>
+
+#include "gst/handles.h"
+
+namespace cudacam::gst {
+
+/// The figures of the `stats` property, and the latency that follows from them.
+class Stats {
+ public:
+  std::atomic<guint64> dropped = 0;
+  std::atomic<guint64> staged_bytes = 0;
+  std::atomic<guint64> uploaded_bytes = 0;
+  std::atomic<guint64> downloaded_bytes = 0;
+  std::atomic<guint64> device_bytes = 0;
+  std::atomic<gint> stride = 0;
+
+  void reset();
+  /// Counts a finished frame. Returns whether that raised `latency()`.
+  bool count_frame(std::chrono::nanoseconds time);
+  /// The time that nearly every frame takes. It only rises, and in large steps, because each
+  /// change makes the pipeline distribute its latency again.
+  GstClockTime latency() const;
+  OwnedStructure to_structure() const;
+
+ private:
+  struct Times {
+    guint64 frames = 0;
+    GstClockTime total = 0;
+    GstClockTime longest = 0;
+    std::array<GstClockTime, 7> recent = {};
+    GstClockTime latency = GST_MSECOND;
+  };
+
+  mutable std::mutex mutex_;
+  Times times_;
+};
+
+}  // namespace cudacam::gst
