@@ -9,6 +9,14 @@
 #define CUDACAM_INLINE inline __attribute__((always_inline))
 #endif
 
+#if defined(__CUDA_ARCH__) || defined(__clang__)
+#define CUDACAM_UNROLL _Pragma("unroll")
+#elif defined(__CUDACC__)
+#define CUDACAM_UNROLL
+#else
+#define CUDACAM_UNROLL _Pragma("GCC unroll 16")
+#endif
+
 namespace cudacam {
 
 template <class T>

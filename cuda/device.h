@@ -26,6 +26,9 @@ class Device final : public Backend {
   const Context& context() const { return *context_; }
   const DeviceLimits& limits() const { return limits_; }
 
+  /// Lets a large card run the code that a smaller one would.
+  void limit_shared_memory(int bytes) { limits_.shared_bytes_per_block = bytes; }
+
   bool is_gpu() const override { return true; }
   Block allocate(MemoryKind kind, size_t bytes) override;
   size_t device_bytes() const override { return *device_bytes_; }

@@ -1,1 +1,1 @@
-core_sources += files('settings.cpp')
+core_sources += files('plan.cpp', 'settings.cpp', 'statistics.cpp')

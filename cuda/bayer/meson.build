@@ -1,1 +1,2 @@
 cuda_sources += files('operator.cpp')
+kernel_sources += files('adaptive.cu', 'color.cu', 'exact.cu', 'statistics.cu', 'unpack.cu')

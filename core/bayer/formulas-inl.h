@@ -1,0 +1,130 @@
+// The per-pixel formulas of both back ends.
+//
+// Highway compiles a function once for each instruction set, so this file has no guard and no
+// namespace. A back end includes it inside its own, after core/bayer/plan.h and after defining:
+//   CUDACAM_FORMULA   the attributes of these functions
+//   Real              float, or a vector of floats that converts from one and has + - * /
+//   and, for Real:    maximum, minimum, absolute, saturate, reciprocal, square_root, power and
+//                     select_less(a, b, if_less, otherwise)
+
+/// `bilinear` and `malvar` give sums that are the missing colour times 2 to this power.
+template <DemosaicMethod kMethod>
+inline constexpr int kSumShift = kMethod == DemosaicMethod::Malvar ? 4 : 2;
+
+template <class Value>
+struct MissingColors {
+  Value a;
+  Value b;
+};
+
+/// The sums of samples that the two linear methods weigh.
+template <class Value>
+struct Neighborhood {
+  Value center;
+  Value beside;
+  Value above_below;
+  Value diagonal;
+  Value far_beside;
+  Value far_above_below;
+};
+
+/// `window(x, y)` is a sample, or several that are two pixels apart.
+template <class Window>
+CUDACAM_FORMULA auto neighborhood(const Window& window, int x, int y) {
+  using Value = decltype(window(x, y));
+  // Grouped by rows, so that neighbouring calls share their sums.
+  return Neighborhood<Value>{
+      window(x, y),
+      window(x - 1, y) + window(x + 1, y),
+      window(x, y - 1) + window(x, y + 1),
+      (window(x - 1, y - 1) + window(x + 1, y - 1)) + (window(x - 1, y + 1) + window(x + 1, y + 1)),
+      window(x - 2, y) + window(x + 2, y),
+      window(x, y - 2) + window(x, y + 2)};
+}
+
+/// At a red or blue site: green, and the opposite colour.
+template <DemosaicMethod kMethod, class Value>
+CUDACAM_FORMULA MissingColors<Value> at_color_site(const Neighborhood<Value>& n) {
+  const Value near = n.beside + n.above_below;
+  if constexpr (kMethod == DemosaicMethod::Bilinear) {
+    return {near, n.diagonal};
+  } else {
+    const Value laplacian = 4 * n.center - (n.far_beside + n.far_above_below);
+    return {4 * near + 2 * laplacian, 4 * n.diagonal + 3 * laplacian};
+  }
+}
+
+/// At a green site: the colour beside it, and the colour above and below it.
+template <DemosaicMethod kMethod, class Value>
+CUDACAM_FORMULA MissingColors<Value> at_green_site(const Neighborhood<Value>& n) {
+  if constexpr (kMethod == DemosaicMethod::Bilinear) {
+    return {n.beside + n.beside, n.above_below + n.above_below};
+  } else {
+    const Value detail = 10 * n.center - 2 * n.diagonal;
+    return {detail + 8 * n.beside - 2 * n.far_beside + n.far_above_below,
+            detail + 8 * n.above_below - 2 * n.far_above_below + n.far_beside};
+  }
+}
+
+/// (first, green, second), or (red, green, blue).
+template <class Value>
+struct Pixel {
+  Value channels[3];
+};
+
+/// The pixel at (x, y) from a cell's top-left corner. The coordinates are constants once this is
+/// inlined, so no branch on colour is left. `Window::divide` turns a sum into a sample.
+template <DemosaicMethod kMethod, class Window>
+CUDACAM_FORMULA auto interpolate(const Window& window, int x, int y) {
+  using Value = decltype(window(x, y));
+  const Neighborhood<Value> around = neighborhood(window, x, y);
+  const bool is_green = (x + y) % 2 != 0;
+  const MissingColors<Value> sums =
+      is_green ? at_green_site<kMethod>(around) : at_color_site<kMethod>(around);
+  const Value a = Window::template divide<kMethod>(sums.a);
+  const Value b = Window::template divide<kMethod>(sums.b);
+  if (y % 2 == 0) {
+    return is_green ? Pixel<Value>{{a, around.center, b}} : Pixel<Value>{{around.center, a, b}};
+  }
+  return is_green ? Pixel<Value>{{b, around.center, a}} : Pixel<Value>{{b, a, around.center}};
+}
+
+/// The levels and one colour's gain, as a multiply and an add.
+struct Amplifier {
+  float scale;
+  float offset;
+};
+
+CUDACAM_FORMULA Amplifier amplifier(const Levels& levels, float gain) {
+  return {levels.scale * gain, -levels.black_fraction * (levels.scale * gain)};
+}
+
+/// What the demosaic works on, from a code less the whole part of the black level. On square
+/// roots, an edge's overshoot does not swamp the shadows that a transfer curve lifts.
+CUDACAM_FORMULA Real balanced_sample(Real above_black, Amplifier gain, bool take_root) {
+  const Real sample = saturate(above_black * gain.scale + gain.offset);
+  return take_root ? square_root(sample) : sample;
+}
+
+/// From a demosaiced pixel to red, green and blue from 0 to 1.
+template <bool kHasCurve>
+CUDACAM_FORMULA Pixel<Real> develop(Pixel<Real> pixel, const ColorPlan& plan) {
+  if constexpr (kHasCurve) {
+    CUDACAM_UNROLL
+    for (Real& root : pixel.channels) root = root * maximum(root, 0.0F);
+  }
+  Pixel<Real> result = pixel;
+  CUDACAM_UNROLL
+  for (int color = 0; color < 3; ++color) {
+    const float* row = plan.matrix[color];
+    Real value = saturate(row[0] * pixel.channels[0] + row[1] * pixel.channels[1] +
+                          row[2] * pixel.channels[2]);
+    if constexpr (kHasCurve) {
+      const TransferCurve& curve = plan.curve;
+      value = select_less(value, curve.knee, curve.slope * value,
+                          curve.scale * power(value, curve.exponent) - curve.offset);
+    }
+    result.channels[color] = value;
+  }
+  return result;
+}

@@ -1,0 +1,96 @@
+// A frame's settings, worked out into the numbers that both back ends' kernels use.
+//
+// Kernels know a single cell:    first  green     "First" is whichever of red and blue shares
+//                                green  second    a column with the cell's left edge.
+// A pattern that starts with green is that cell upside down, and every filter is symmetric, so
+// kernels walk such a mosaic upwards. Red and blue trade places in the plan, never in a kernel.
+#pragma once
+
+#include "core/bayer/operator.h"
+
+namespace cudacam {
+
+/// Factors for the first and the second colour, or for red and blue.
+struct Gains {
+  float first = 1;
+  float second = 1;
+};
+
+/// From a stored sample to the scale from black (0) to white (1).
+struct Levels {
+  int shift;
+  int max_code;
+  /// The black level in two parts, so that a sample at that level gives exactly 0.
+  int black_whole;
+  float black_fraction;
+  float scale;
+};
+
+/// x < knee ? slope * x : scale * x^exponent - offset
+struct TransferCurve {
+  bool active;
+  float knee;
+  float slope;
+  float scale;
+  float exponent;
+  float offset;
+};
+
+/// From demosaiced (first, green, second) to red, green and blue codes.
+struct ColorPlan {
+  float matrix[3][3];
+  TransferCurve curve;
+  float full_scale;  ///< 255 or 65535
+};
+
+/// The kinds of output that need their own code.
+enum class OutputFamily { Packed32, Packed24, Planar, Gray8, Yuv420, Yuy2, Gray16, Rgba64 };
+
+/// Luma is (weights . channels + offset) >> kLumaShift.
+inline constexpr int kLumaShift = 16;
+/// Chroma is (weights . the channels summed over four pixels + kChromaOffset) >> kChromaShift.
+inline constexpr int kChromaShift = 18;
+inline constexpr int kChromaOffset = (128 << kChromaShift) + (1 << (kChromaShift - 1));
+
+/// From three channels to the output's bytes. The channels are (first, green, second) on the exact
+/// path, and (red, green, blue) after a `ColorPlan`.
+struct OutputPlan {
+  OutputFamily family;
+  /// For planar RGB, in the order of the channels. NV12 has no third one.
+  Plane planes[kMaxPlanes];
+  /// For packed RGB, the channel in each byte of a pixel; 3 is opaque alpha.
+  int channel_in_byte[4];
+  int luma_weights[3];  ///< Also for grey.
+  int luma_offset;
+  int chroma_weights[2][3];
+};
+
+struct BayerPlan {
+  DemosaicMethod method;
+  /// Whether 8-bit integer arithmetic gives the result, with no levels and no colour steps.
+  bool exact;
+  bool upwards;
+  bool blue_first;
+  Levels levels;
+  float gain;
+  Gains manual_gains;  ///< of red and blue
+  ColorPlan color;
+  OutputPlan output;
+
+  /// The factors on the `Levels` scale for the first and the second colour.
+  CUDACAM_INLINE Gains gains_for(Gains red_and_blue) const {
+    const Gains all{gain * red_and_blue.first, gain * red_and_blue.second};
+    return blue_first ? Gains{all.second, all.first} : all;
+  }
+
+  /// The picture's row for row `row` of a band of `rows` rows, an even number, that starts at
+  /// `top`.
+  CUDACAM_INLINE int row_in_band(int top, int rows, int row) const {
+    return top + (upwards ? rows - 1 - row : row);
+  }
+};
+
+BayerPlan plan_bayer(const BayerFormat& format, const ImageView& picture,
+                     const BayerSettings& settings);
+
+}  // namespace cudacam

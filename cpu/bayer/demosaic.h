@@ -1,0 +1,19 @@
+#pragma once
+
+#include "core/bayer/plan.h"
+
+namespace cudacam::cpu::bayer {
+
+struct Conversion {
+  ImageView mosaic;
+  BayerPlan plan;
+  Gains gains;  ///< of red and blue
+};
+
+/// The rows that `convert_band` takes at once; an even number.
+inline constexpr int kBandRows = 64;
+
+/// Writes the picture's rows from `top`, a multiple of `kBandRows`.
+void convert_band(const Conversion& conversion, int top);
+
+}  // namespace cudacam::cpu::bayer

@@ -1,0 +1,74 @@
+// The shared formulas, on Highway vectors. Compiled once for each target.
+#if defined(CUDACAM_CPU_BAYER_LANES_INL_H) == defined(HWY_TARGET_TOGGLE)
+#ifdef CUDACAM_CPU_BAYER_LANES_INL_H
+#undef CUDACAM_CPU_BAYER_LANES_INL_H
+#else
+#define CUDACAM_CPU_BAYER_LANES_INL_H
+#endif
+
+#include <hwy/highway.h>
+// After highway.h.
+#include <hwy/contrib/math/math-inl.h>
+
+#include "core/bayer/adaptive_tile.h"
+#include "core/bayer/plan.h"
+
+#define CUDACAM_FORMULA HWY_INLINE
+
+HWY_BEFORE_NAMESPACE();
+namespace cudacam::cpu::bayer::HWY_NAMESPACE {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+template <class T>
+using Vector = hn::Vec<hn::ScalableTag<T>>;
+
+template <class T>
+inline constexpr int kLanes = hn::MaxLanes(hn::ScalableTag<T>());
+
+/// A vector that mixes with scalars, so that a formula reads the same for it as for one number.
+template <class T>
+struct Lanes {
+  Lanes() = default;
+  HWY_INLINE Lanes(Vector<T> vector) : lanes(vector) {}
+  HWY_INLINE Lanes(T scalar) : lanes(hn::Set(hn::ScalableTag<T>(), scalar)) {}
+
+  HWY_INLINE static Lanes load(const T* from) { return hn::LoadU(hn::ScalableTag<T>(), from); }
+  HWY_INLINE void store(T* to) const { hn::StoreU(lanes, hn::ScalableTag<T>(), to); }
+
+  Vector<T> lanes;
+};
+
+using Real = Lanes<float>;
+using Short = Lanes<int16_t>;
+
+HWY_INLINE Short operator+(Short a, Short b) { return hn::Add(a.lanes, b.lanes); }
+HWY_INLINE Short operator-(Short a, Short b) { return hn::Sub(a.lanes, b.lanes); }
+HWY_INLINE Short operator*(Short a, Short b) { return hn::Mul(a.lanes, b.lanes); }
+HWY_INLINE Real operator+(Real a, Real b) { return hn::Add(a.lanes, b.lanes); }
+HWY_INLINE Real operator-(Real a, Real b) { return hn::Sub(a.lanes, b.lanes); }
+HWY_INLINE Real operator*(Real a, Real b) { return hn::Mul(a.lanes, b.lanes); }
+
+HWY_INLINE Real maximum(Real a, Real b) { return hn::Max(a.lanes, b.lanes); }
+HWY_INLINE Real minimum(Real a, Real b) { return hn::Min(a.lanes, b.lanes); }
+HWY_INLINE Real absolute(Real x) { return hn::Abs(x.lanes); }
+HWY_INLINE Real saturate(Real x) { return minimum(maximum(x, 0.0F), 1.0F); }
+HWY_INLINE Real reciprocal(Real x) { return hn::Div(Real(1.0F).lanes, x.lanes); }
+HWY_INLINE Real square_root(Real x) { return hn::Sqrt(x.lanes); }
+HWY_INLINE Real select_less(Real a, Real b, Real if_less, Real otherwise) {
+  return hn::IfThenElse(hn::Lt(a.lanes, b.lanes), if_less.lanes, otherwise.lanes);
+}
+HWY_INLINE Real power(Real x, Real exponent) {
+  // Log needs a positive argument, and a curve has no use for the power below its knee.
+  const hn::ScalableTag<float> tag;
+  return hn::Exp(tag, (exponent * hn::Log(tag, maximum(x, 1e-6F).lanes)).lanes);
+}
+
+#include "core/bayer/formulas-inl.h"
+// After the formulas that it uses.
+#include "core/bayer/adaptive-inl.h"
+
+}  // namespace cudacam::cpu::bayer::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif
