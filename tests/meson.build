@@ -18,9 +18,11 @@ opencv_dep = declare_dependency(dependencies: [
 ])
 
 # The subfolders add the scalar references, which the tests and the benchmark share.
-support_sources = files('support/device_image.cpp', 'support/environment.cpp', 'support/host_image.cpp')
+support_sources = files('support/device_image.cpp', 'support/environment.cpp', 'support/host_image.cpp',
+                        'support/usage.cpp')
 kernel_test_sources = files('kernels/kernel_test.cpp')
-element_test_sources = []
+element_test_sources = files('elements/control_scenarios.cpp', 'elements/environment.cpp',
+                             'elements/scenarios.cpp', 'elements/stream_scenarios.cpp')
 foreach operation : ['bayer', 'convolve', 'cascade']
   subdir('kernels' / operation)
   subdir('elements' / operation)
@@ -43,6 +45,25 @@ test_options = ['optimization=0']
 executable('kernel-tests', 'support/main.cpp', kernel_test_sources,
   implicit_include_directories: false,
   dependencies: [support_dep, highway_dep, test_libraries['gtest']],
+  override_options: test_options,
+)
+
+# Pipelines for the element tests and the benchmark. They load the plugin as applications do.
+pipeline_dependencies = [support_dep, gst_dep, test_libraries['gstreamer-app-1.0']]
+pipeline_dep = declare_dependency(
+  dependencies: pipeline_dependencies,
+  link_with: static_library('test-pipelines', 'support/buffers.cpp', 'support/pipeline.cpp',
+    cpp_args: '-DCUDACAM_PLUGIN="@0@"'.format(plugin.full_path()),
+    implicit_include_directories: false,
+    dependencies: pipeline_dependencies,
+    override_options: ['optimization=1'],
+  ),
+)
+
+executable('element-tests', 'support/main.cpp', 'elements/rig.cpp', element_test_sources,
+  implicit_include_directories: false,
+  dependencies: [pipeline_dep, test_libraries['gtest'], test_libraries['nlohmann_json'],
+                 test_libraries['gstreamer-check-1.0'], test_libraries['gstreamer-controller-1.0']],
   override_options: test_options,
 )
 

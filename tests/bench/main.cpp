@@ -10,6 +10,7 @@
 
 #include "tests/bench/bench.h"
 #include "tests/support/environment.h"
+#include "tests/support/pipeline.h"
 #if CUDACAM_HAVE_CUDA
 #include "tests/bench/gpu.h"
 #endif
@@ -154,7 +155,7 @@ double time_on_host(int repeats, const std::function<void()>& work) {
 }  // namespace cudacam::bench
 
 int main(int argc, char** argv) try {
-  gst_init(nullptr, nullptr);
+  cudacam::test::init_gstreamer();
   return cudacam::bench::run(cudacam::bench::parse_options(argc, argv));
 } catch (const std::exception& error) {
   std::fprintf(stderr, "cudacam-bench: %s\n", error.what());

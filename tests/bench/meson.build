@@ -6,7 +6,7 @@ subdir('bayer')
 subdir('convolve')
 subdir('cascade')
 
-bench_dependencies = [support_dep, gst_dep, test_libraries['nlohmann_json']]
+bench_dependencies = [pipeline_dep, test_libraries['nlohmann_json']]
 if have_cuda
   npp_root = get_option('npp_root') == '' ? toolkit : get_option('npp_root')
   have_npp = true

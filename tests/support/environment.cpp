@@ -9,10 +9,14 @@
 
 namespace cudacam::test {
 
-std::shared_ptr<Backend> create_gpu_backend() {
+std::shared_ptr<Backend> create_gpu_backend([[maybe_unused]] std::optional<int> shared_bytes) {
 #if CUDACAM_HAVE_CUDA
   cuda::require_usable_device(0);
-  return std::make_shared<cuda::Device>(std::make_shared<cuda::Context>(), 0);
+  auto device = std::make_shared<cuda::Device>(std::make_shared<cuda::Context>(), 0);
+  if (shared_bytes && *shared_bytes < device->limits().shared_bytes_per_block) {
+    device->limit_shared_memory(*shared_bytes);
+  }
+  return device;
 #else
   throw Error(ErrorKind::Device, "This build has no CUDA back end");
 #endif

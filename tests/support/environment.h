@@ -13,8 +13,9 @@ namespace cudacam::test {
 /// Why the CUDA back end cannot run, or nothing if it can.
 const std::optional<std::string>& missing_gpu_reason();
 
-/// The CUDA back end, in the primary context.
-std::shared_ptr<Backend> create_gpu_backend();
+/// The CUDA back end, in the primary context. `shared_bytes` poses as a card with that much
+/// shared memory per block.
+std::shared_ptr<Backend> create_gpu_backend(std::optional<int> shared_bytes = std::nullopt);
 
 /// A file of the source tree: under `$CUDACAM_SOURCE_DIR`, else where this was built from.
 std::filesystem::path source_file(const std::string& name);

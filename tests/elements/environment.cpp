@@ -1,0 +1,34 @@
+// What holds for the whole run of the element tests.
+#include "tests/support/gtest.h"
+#include "tests/support/pipeline.h"
+
+namespace cudacam::test {
+namespace {
+
+class GStreamerEnvironment final : public testing::Environment {
+ public:
+  void SetUp() override {
+    init_gstreamer();
+    g_log_set_always_fatal(static_cast<GLogLevelFlags>(G_LOG_LEVEL_CRITICAL | G_LOG_LEVEL_WARNING));
+    if (missing_gpu_reason()) return;
+    // Keeps the shared CUDA context alive, which would otherwise cost each test a third of a
+    // second.
+    context_holder_.reset(gst_element_factory_make("cudabayer2rgb", nullptr));
+    gst_element_set_state(context_holder_.get(), GST_STATE_PAUSED);
+  }
+
+  void TearDown() override {
+    if (context_holder_) gst_element_set_state(context_holder_.get(), GST_STATE_NULL);
+    context_holder_.reset();
+    // This is when the leak tracer reports.
+    gst_deinit();
+  }
+
+ private:
+  gst::ObjectRef<GstElement> context_holder_;
+};
+
+const auto* const kEnvironment = testing::AddGlobalTestEnvironment(new GStreamerEnvironment);
+
+}  // namespace
+}  // namespace cudacam::test

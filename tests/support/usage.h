@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string>
+
+namespace cudacam::test {
+
+/// What this process holds.
+struct Usage {
+  static Usage now();
+
+  /// What has grown by more than its noise, in words; empty if nothing has.
+  std::string growth_since(const Usage& before) const;
+
+  double heap_mb = 0;      ///< in use through malloc
+  double resident_mb = 0;  ///< includes pinned memory
+  double device_mb = 0;    ///< in use on the whole GPU
+  int threads = 0;
+  int descriptors = 0;
+};
+
+/// `$CUDACAM_SOAK`, else 1. At 25 the leak tests take 1,000 restarts and a million frames.
+int soak_scale();
+
+}  // namespace cudacam::test
