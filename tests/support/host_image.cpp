@@ -13,6 +13,10 @@ namespace {
 
 constexpr int kGuardSize = 256;
 
+int color_at(std::string_view pattern, int x, int y) {
+  return std::string_view("rgb").find(pattern[y % 2 * 2 + x % 2]);
+}
+
 struct SamplePlace {
   uint8_t* data;
   int bytes;
@@ -169,12 +173,32 @@ HostImage load_raw(const std::filesystem::path& path, const ImageInfo& info) {
   return frame;
 }
 
+HostImage flat_mosaic(std::string_view format, int width, int height,
+                      const std::array<int, 3>& color) {
+  HostImage mosaic(image_info(format, width, height));
+  for (int y = 0; y < height; ++y) {
+    for (int x = 0; x < width; ++x) mosaic.set_sample(0, x, y, color[color_at(format, x, y)]);
+  }
+  return mosaic;
+}
+
+bool is_flat(const HostImage& picture, const std::vector<int>& color) {
+  for (int c = 0; c < std::ssize(color); ++c) {
+    for (int y = 0; y < picture.info().height; ++y) {
+      for (int x = 0; x < picture.info().width; ++x) {
+        if (picture.sample(c, x, y) != color[c]) return false;
+      }
+    }
+  }
+  return true;
+}
+
 HostImage mosaic_of(const HostImage& picture, std::string_view pattern) {
   const ImageInfo& info = picture.info();
   HostImage mosaic(image_info(pattern, info.width, info.height));
   for (int y = 0; y < info.height; ++y) {
     for (int x = 0; x < info.width; ++x) {
-      const int color = std::string_view("rgb").find(pattern[y % 2 * 2 + x % 2]);
+      const int color = color_at(pattern, x, y);
       mosaic.set_sample(0, x, y,
                         picture.sample(info.format == PixelFormat::GRAY8 ? 0 : color, x, y));
     }

@@ -82,4 +82,11 @@ HostImage load_raw(const std::filesystem::path& path, const ImageInfo& info);
 /// Samples an RGB or GRAY8 picture as an 8-bit Bayer mosaic.
 HostImage mosaic_of(const HostImage& picture, std::string_view pattern);
 
+/// An unpacked mosaic of one colour, given in red, green and blue codes.
+HostImage flat_mosaic(std::string_view format, int width, int height,
+                      const std::array<int, 3>& color);
+
+/// Whether every pixel of an RGB or grey picture has these values.
+bool is_flat(const HostImage& picture, const std::vector<int>& color);
+
 }  // namespace cudacam::test

@@ -1,0 +1,221 @@
+#include <algorithm>
+#include <cmath>
+
+#include "core/bayer/settings.h"
+#include "core/error.h"
+#include "tests/kernels/bayer/bayer_test.h"
+
+namespace cudacam::test {
+namespace {
+
+class Demosaic : public BayerTest {
+ protected:
+  template <class Range>
+  auto pick(const Range& range) {
+    return range[random_int(0, std::ssize(range) - 1)];
+  }
+
+  double random_real(double low, double high) {
+    return std::uniform_real_distribution(low, high)(random());
+  }
+
+  /// Mostly small, where the borders are; sometimes wider or taller than any tile or strip.
+  ImageInfo random_mosaic(const std::string& format) {
+    const int shape = random_int(0, 5);
+    return image_info(format,
+                      random_int(2, shape == 0  ? 1200
+                                    : shape < 3 ? 12
+                                                : 140),
+                      random_int(2, shape == 1       ? 200
+                                    : shape % 2 == 0 ? 12
+                                                     : 70));
+  }
+
+  BayerSettings random_color(DemosaicMethod method, int max_code) {
+    BayerSettings settings{.method = method};
+    settings.black_level = random_real(0, max_code / 8.0);
+    settings.white_level = random_int(0, 1) * random_real(0.7, 1.2) * max_code;
+    settings.gain = random_real(0.5, 1.5);
+    settings.red_gain = random_real(0.5, 2.5);
+    settings.blue_gain = random_real(0.5, 2.5);
+    for (double& coefficient : settings.color_matrix) coefficient += random_real(-0.5, 0.5);
+    settings.transfer = static_cast<Transfer>(random_int(0, 2));
+    return settings;
+  }
+
+  void expect_reference(Backend& on, const ImageInfo& info, PixelFormat format,
+                        const BayerSettings& settings) {
+    HostImage mosaic(info, Placement::random(random()));
+    random_int(0, 2) == 0 ? mosaic.fill_extremes(random()) : mosaic.fill_random(random());
+    ImageInfo output{format, info.width, info.height};
+    output.yuv = pick(std::array{YuvEncoding{}, YuvEncoding{0.299, 0.114, false},
+                                 YuvEncoding{0.2627, 0.0593, true}});
+    const HostImage result =
+        convert_on(on, mosaic, HostImage(output, Placement::random(random())), settings);
+    EXPECT_LE(max_difference(result, reference::convert(mosaic, output, settings)),
+              reference::tolerance(info, output, settings))
+        << concat(info.width, "x", info.height, ", ", info.bayer.bits, " bits, packing ",
+                  static_cast<int>(info.bayer.packing), ", pattern ",
+                  static_cast<int>(info.bayer.pattern), ", to ", output.layout().name, ", method ",
+                  static_cast<int>(settings.method));
+  }
+
+  /// One row of `bytes`, twice, read back through the sites that keep their samples.
+  std::vector<int> samples_in(const char* format, const std::vector<uint8_t>& bytes, int count) {
+    HostImage mosaic(image_info(format, count, 2));
+    for (int y = 0; y < 2; ++y) std::ranges::copy(bytes, mosaic.view().planes[0].row(y));
+    const HostImage picture = convert(mosaic, "RGBA64_LE");
+    std::vector<int> samples(count);
+    for (int x = 0; x < count; ++x) {
+      samples[x] =
+          std::lround(picture.sample(x % 2, x, 0) / 65535.0 * mosaic.info().bayer.max_code());
+    }
+    return samples;
+  }
+};
+
+TEST_P(Demosaic, EightBitsMatchTheReferenceInEveryOutputFormat) {
+  for (const DemosaicMethod method : kMethods) {
+    for (const PixelFormat format : picture_formats()) {
+      for (const char* pattern : kPatterns) {
+        expect_reference(backend(), random_mosaic(pattern), format, {.method = method});
+      }
+    }
+  }
+}
+
+TEST_P(Demosaic, EverySmallSizeMatchesTheReference) {
+  for (int width = 2; width <= 13; ++width) {
+    for (int height = 2; height <= 11; ++height) {
+      for (const char* depth : {"", "12le"}) {
+        expect_reference(backend(), image_info(concat(pick(kPatterns), depth), width, height),
+                         pick(picture_formats()), {.method = pick(kMethods)});
+      }
+    }
+  }
+}
+
+TEST_P(Demosaic, EveryInputFormatMatchesTheReference) {
+  for (const std::string& name : bayer_format_names()) {
+    for (const DemosaicMethod method : kMethods) {
+      const ImageInfo info = random_mosaic(name);
+      // Shifting by less than this leaves samples that must be clamped.
+      const int shift = 16 - info.bayer.bits - random_int(0, info.bayer.bits < 16 ? 1 : 0);
+      expect_reference(backend(), info, pick(picture_formats()),
+                       {.method = method, .bit_shift = shift});
+    }
+  }
+}
+
+TEST_P(Demosaic, ColorStepsMatchTheReference) {
+  const std::vector<std::string> names = bayer_format_names();
+  for (const DemosaicMethod method : kMethods) {
+    for (const PixelFormat format : picture_formats()) {
+      for (int i = 0; i < 3; ++i) {
+        const ImageInfo info = random_mosaic(pick(names));
+        BayerSettings settings = random_color(method, info.bayer.max_code());
+        settings.bit_shift = 16 - info.bayer.bits;
+        expect_reference(backend(), info, format, settings);
+      }
+    }
+  }
+}
+
+TEST_P(Demosaic, LargeFramesMatchTheReference) {
+  for (const DemosaicMethod method : kMethods) {
+    const int height = method == DemosaicMethod::Adaptive ? 150 : 403;
+    expect_reference(backend(), image_info("gbrg", 2532, height), PixelFormat::NV12,
+                     {.method = method});
+    expect_reference(backend(), image_info("grbg12m", 1366, height), PixelFormat::RGBA64_LE,
+                     random_color(method, 4095));
+  }
+  expect_reference(backend(), image_info("rggb", kMaxDimension, 3), PixelFormat::BGRx, {});
+  expect_reference(backend(), image_info("grbg10sp", 3, kMaxDimension), PixelFormat::I420, {});
+}
+
+TEST_P(Demosaic, FlatColorComesOutExactlyEverywhere) {
+  for (const auto& [width, height] : {std::pair{2, 2}, {3, 3}, {7, 5}, {16, 2}, {641, 481}}) {
+    for (const char* pattern : kPatterns) {
+      const HostImage mosaic = flat_mosaic(pattern, width, height, {200, 100, 50});
+      for (const PixelFormat format : picture_formats().first(width < 100 ? 11 : 1)) {
+        for (const DemosaicMethod method : kMethods) {
+          EXPECT_TRUE(
+              is_flat(convert(mosaic, layout_of(format).name, {.method = method}), {200, 100, 50}))
+              << concat(width, "x", height, " ", pattern, " to ", layout_of(format).name);
+        }
+      }
+    }
+  }
+}
+
+TEST_P(Demosaic, OneLitRowReachesNoFurtherThanTheRadius) {
+  for (const auto& [method, radius] :
+       {std::pair{DemosaicMethod::Bilinear, 1}, {DemosaicMethod::Malvar, 2}}) {
+    for (int lit = 0; lit < 16; ++lit) {
+      HostImage mosaic = flat_mosaic("rggb", 16, 16, {60, 60, 60});
+      for (int x = 0; x < 16; ++x) mosaic.set_sample(0, x, lit, 255);
+      const HostImage picture = convert(mosaic, "RGB", {.method = method});
+      for (int y = 0; y < 16; ++y) {
+        const uint8_t* row = picture.view().planes[0].row(y);
+        EXPECT_EQ(std::count(row, row + 48, 60) != 48, std::abs(y - lit) <= radius)
+            << lit << " " << y;
+      }
+    }
+  }
+}
+
+TEST_P(Demosaic, FullScaleStaysFullScale) {
+  const HostImage blown = flat_mosaic("rggb10le", 9, 7, {1023, 1023, 1023});
+  for (const DemosaicMethod method : kMethods) {
+    const BayerSettings developed{.method = method,
+                                  .black_level = 64,
+                                  .red_gain = 2,
+                                  .blue_gain = 1.6,
+                                  .color_matrix = {1.5, -0.4, -0.1, -0.3, 1.4, -0.1, 0, -0.7, 1.7},
+                                  .transfer = Transfer::Srgb};
+    for (const BayerSettings& settings : {BayerSettings{.method = method}, developed}) {
+      EXPECT_TRUE(is_flat(convert(blown, "RGBA", settings), {255, 255, 255, 255}));
+      EXPECT_TRUE(is_flat(convert(blown, "RGBA64_LE", settings), {65535, 65535, 65535, 65535}));
+      EXPECT_TRUE(is_flat(convert(blown, "GRAY16_LE", settings), {65535}));
+    }
+  }
+}
+
+TEST_P(Demosaic, BitShiftReadsMsbAlignedWords) {
+  const HostImage high = flat_mosaic("rggb10le", 8, 4, {0x8020, 0x8020, 0x8020});
+  EXPECT_TRUE(is_flat(convert(high, "RGB", {.bit_shift = 6}), {128, 128, 128}));
+  EXPECT_TRUE(is_flat(convert(high, "RGB"), {255, 255, 255}));
+  EXPECT_TRUE(
+      is_flat(convert(flat_mosaic("rggb10le", 8, 4, {512, 512, 512}), "RGB"), {128, 128, 128}));
+}
+
+TEST_P(Demosaic, UnpacksKnownBytes) {
+  EXPECT_EQ(samples_in("rggb10m", {0x12, 0x34, 0x56, 0x78, 0xE4}, 4),
+            std::vector({72, 209, 346, 483}));
+  EXPECT_EQ(samples_in("rggb12m", {0xAB, 0xCD, 0x21}, 2), std::vector({0xAB1, 0xCD2}));
+  EXPECT_EQ(samples_in("rggb12p", {0xAB, 0xCD, 0x21}, 2), std::vector({0xABD, 0x21C}));
+  EXPECT_EQ(samples_in("rggb12sp", {0xAB, 0xCD, 0x21}, 2), std::vector({0xDAB, 0x21C}));
+}
+
+TEST_P(Demosaic, LevelsAndGainsMakeAGreenishFrameGrey) {
+  const HostImage mosaic = flat_mosaic("rggb10le", 10, 6, {164, 264, 189});
+  BayerSettings settings{.black_level = 64, .red_gain = 2, .blue_gain = 1.6};
+  EXPECT_TRUE(is_flat(convert(mosaic, "RGB", settings), {53, 53, 53}));
+  settings.transfer = Transfer::Srgb;
+  EXPECT_TRUE(is_flat(convert(mosaic, "RGB", settings), {126, 126, 126}));
+}
+
+TEST_P(Demosaic, AdaptiveFitsCardsWithLessSharedMemory) {
+  for (const int kilobytes : {64, 99}) {
+    const auto smaller = GetParam() == "cuda" ? create_gpu_backend(kilobytes << 10) : nullptr;
+    for (const char* pattern : kPatterns) {
+      expect_reference(smaller ? *smaller : backend(), image_info(concat(pattern, "16be"), 131, 77),
+                       PixelFormat::RGBA64_LE, random_color(DemosaicMethod::Adaptive, 65535));
+    }
+  }
+}
+
+INSTANTIATE_KERNEL_TESTS(Demosaic);
+
+}  // namespace
+}  // namespace cudacam::test

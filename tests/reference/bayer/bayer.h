@@ -1,0 +1,64 @@
+// The demosaic operation in plain double precision, straight from its definition.
+#pragma once
+
+#include <array>
+#include <vector>
+
+#include "core/bayer/operator.h"
+#include "tests/support/host_image.h"
+
+namespace cudacam::reference {
+
+/// Real numbers over a frame and a margin around it.
+class Grid {
+ public:
+  Grid(int width, int height, int margin = 0)
+      : width_(width),
+        height_(height),
+        margin_(margin),
+        values_(static_cast<size_t>(width + 2 * margin) * (height + 2 * margin)) {}
+
+  /// Fills a new grid with `value(x, y)`.
+  template <class Function>
+  static Grid of(int width, int height, int margin, const Function& value) {
+    Grid grid(width, height, margin);
+    for (int y = -margin; y < height + margin; ++y) {
+      for (int x = -margin; x < width + margin; ++x) grid.values_[grid.index(x, y)] = value(x, y);
+    }
+    return grid;
+  }
+
+  int width() const { return width_; }
+  int height() const { return height_; }
+  double operator()(int x, int y) const { return values_[index(x, y)]; }
+
+ private:
+  size_t index(int x, int y) const {
+    return static_cast<size_t>(y + margin_) * (width_ + 2 * margin_) + x + margin_;
+  }
+
+  int width_;
+  int height_;
+  int margin_;
+  std::vector<double> values_;
+};
+
+/// 0, 1 or 2 for red, green or blue.
+int color_at(BayerPattern pattern, int x, int y);
+
+/// The sample as it is stored.
+int stored_code(const test::HostImage& mosaic, int x, int y);
+
+/// Red, green and blue, unrounded and unclipped, from samples on a scale of 0 to 255.
+std::array<Grid, 3> demosaic(const Grid& samples, BayerPattern pattern, DemosaicMethod method);
+
+/// The whole operation, with manual white balance.
+test::HostImage convert(const test::HostImage& mosaic, const ImageInfo& output,
+                        const BayerSettings& settings);
+
+BayerStatistics statistics(const test::HostImage& mosaic, const BayerSettings& settings);
+
+/// How far a result may be from `convert`'s, in output codes.
+int tolerance(const ImageInfo& mosaic, const ImageInfo& output, const BayerSettings& settings);
+
+}  // namespace cudacam::reference
