@@ -29,6 +29,16 @@ size_t ImageInfo::bytes() const {
   return total;
 }
 
+ImageView ImageView::band(int begin, int end) const {
+  ImageView part = *this;
+  part.info.height = end - begin;
+  for (int plane = 0; plane < info.plane_count(); ++plane) {
+    const int shift = plane == 0 ? 0 : info.layout().components[1].y_shift;
+    part.planes[plane].data = planes[plane].row(begin >> shift);
+  }
+  return part;
+}
+
 void require_within_limits(const ImageInfo& info) {
   const int least = info.is_bayer() ? 2 : 1;
   if (std::min(info.width, info.height) < least ||

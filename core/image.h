@@ -58,6 +58,9 @@ struct Plane {
 struct ImageView {
   ImageInfo info;
   Plane planes[kMaxPlanes] = {};
+
+  /// The rows from `begin`, an even number, up to `end`, as a frame of their own.
+  ImageView band(int begin, int end) const;
 };
 
 struct Rect {

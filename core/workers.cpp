@@ -41,16 +41,21 @@ void Workers::parallel_for(int count, int grain, const std::function<void(int, i
   });
 }
 
-void Workers::copy(const ImageView& from, const ImageView& to) const {
-  for (int plane = 0; plane < from.info.plane_count(); ++plane) {
-    const int row_bytes = from.info.row_bytes(plane);
-    parallel_for(from.info.rows(plane), ceil_div(kCopyGrainBytes, row_bytes),
-                 [&](int begin, int end) {
-                   for (int y = begin; y < end; ++y) {
-                     std::memcpy(to.planes[plane].row(y), from.planes[plane].row(y), row_bytes);
-                   }
-                 });
+void Workers::for_rows(const ImageInfo& info,
+                       const std::function<void(int, int, int)>& body) const {
+  for (int plane = 0; plane < info.plane_count(); ++plane) {
+    parallel_for(info.rows(plane), ceil_div(kCopyGrainBytes, info.row_bytes(plane)),
+                 [&](int begin, int end) { body(plane, begin, end); });
   }
+}
+
+void Workers::copy(const ImageView& from, const ImageView& to) const {
+  for_rows(from.info, [&](int plane, int begin, int end) {
+    const int row_bytes = from.info.row_bytes(plane);
+    for (int y = begin; y < end; ++y) {
+      std::memcpy(to.planes[plane].row(y), from.planes[plane].row(y), row_bytes);
+    }
+  });
 }
 
 }  // namespace cudacam

@@ -20,6 +20,9 @@ class Workers {
   /// cut at multiples of `grain`, which should be the least work that is worth waking a thread for.
   void parallel_for(int count, int grain, const std::function<void(int, int)>& body) const;
 
+  /// Covers a frame with calls of `body(plane, begin_row, end_row)`, in pieces that suit a copy.
+  void for_rows(const ImageInfo& info, const std::function<void(int, int, int)>& body) const;
+
   /// Copies the samples of a frame in host memory, and leaves the row padding alone.
   void copy(const ImageView& from, const ImageView& to) const;
 

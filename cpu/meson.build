@@ -1,4 +1,4 @@
-cpu_sources = files('backend.cpp')
+cpu_sources = files('backend.cpp', 'streaming_copy.cpp')
 
 subdir('bayer')
 subdir('convolve')

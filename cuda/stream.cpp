@@ -1,6 +1,18 @@
 #include "cuda/stream.h"
 
+#include <chrono>
+#include <thread>
+
 namespace cudacam::cuda {
+namespace {
+
+// cudaStreamSynchronize would spin, and the interrupt behind a blocking event woke the thread
+// 250 us late on an H200 in a virtual machine. Short naps are as prompt as spinning; work that
+// outlasts them is long enough for the interrupt.
+constexpr std::chrono::microseconds kPollingPeriod{10};
+constexpr std::chrono::milliseconds kLongestPolling{2};
+
+}  // namespace
 
 Stream::Stream(Device& device)
     : device_(device),
@@ -32,9 +44,15 @@ void Stream::copy(const ImageView& from, const ImageView& to) {
 
 void Stream::wait() {
   const ContextScope scope(context());
-  // cudaStreamSynchronize would spin; a blocking event sleeps.
-  check(cudaEventRecord(done_.get(), handle()), "finish a frame on the GPU");
-  check(cudaEventSynchronize(done_.get()), "finish a frame on the GPU");
+  constexpr const char* kAction = "finish a frame on the GPU";
+  check(cudaEventRecord(done_.get(), handle()), kAction);
+  const auto give_up = std::chrono::steady_clock::now() + kLongestPolling;
+  cudaError_t status = cudaEventQuery(done_.get());
+  while (status == cudaErrorNotReady && std::chrono::steady_clock::now() < give_up) {
+    std::this_thread::sleep_for(kPollingPeriod);
+    status = cudaEventQuery(done_.get());
+  }
+  check(status == cudaErrorNotReady ? cudaEventSynchronize(done_.get()) : status, kAction);
 }
 
 void Stream::abandon() noexcept {

@@ -126,7 +126,8 @@ GstFlowReturn AsyncFilter::submit(BufferRef input, Stream& stream) {
       output.layout = declared_layout(output.buffer.get(), stream.output);
       base_class().copy_metadata(transform_, input.get(), output.buffer.get());
     }
-    slot.begin(use, {std::move(input), stream.input.image, *layout}, std::move(output));
+    slot.begin(use, {std::move(input), stream.input.image, *layout}, std::move(output),
+               ring_.is_empty());
   } catch (const std::exception& error) {
     if (!has_failed_.exchange(true)) post_error(element(), error);
     return GST_FLOW_ERROR;

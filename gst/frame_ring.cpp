@@ -30,6 +30,11 @@ std::optional<size_t> FrameRing::await_free_slot() {
   return flushing_ ? std::nullopt : std::optional(submitted_ % slot_count_);
 }
 
+bool FrameRing::is_empty() const {
+  const std::scoped_lock lock(mutex_);
+  return submitted_ == released_;
+}
+
 void FrameRing::submit() {
   update([&] { ++submitted_; });
 }

@@ -18,6 +18,7 @@ class FrameRing {
 
   // For the streaming thread.
   std::optional<size_t> await_free_slot();
+  bool is_empty() const;
   void submit();
   /// Returns true when the last push has returned, or false when flushing.
   bool drain();

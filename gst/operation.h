@@ -33,6 +33,10 @@ class Job {
   /// On the streaming thread, except for `Ignore`: enqueues the work, without waiting. The views
   /// are in device memory, and `output` is there only for `Produce`.
   virtual void enqueue(const ImageView& input, const ImageView& output) = 0;
+  /// For `Produce`: how far above and below a pixel its result depends on the input, as an even
+  /// number of rows. With it, `enqueue` may be called for overlapping bands as if each were a
+  /// frame.
+  virtual std::optional<int> reach() const { return std::nullopt; }
   /// On the output thread, in frame order, once the work is done: attaches metas, posts messages.
   virtual void finish(GstBuffer* /*output*/) {}
   /// On the output thread, for `Draw`: enqueues the drawing on a frame in device memory.

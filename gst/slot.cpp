@@ -1,7 +1,9 @@
 #include "gst/slot.h"
 
 #include <algorithm>
+#include <utility>
 
+#include "cpu/streaming_copy.h"
 #include "gst/host_allocator.h"
 #include "gst/trace.h"
 
@@ -9,6 +11,10 @@ namespace cudacam::gst {
 namespace {
 
 using Clock = std::chrono::steady_clock;
+
+// In eighths of the frame. The first band is small, because the workers take a while to wake.
+constexpr int kBandEnds[] = {1, 3, 8};
+constexpr size_t kLeastBytesForBands = 2'000'000;
 
 /// Metas need a writable buffer. A copy shares the memory, and keeps the original out of its pool.
 BufferRef with_writable_metas(BufferRef buffer) {
@@ -30,25 +36,28 @@ Slot::Slot(Backend& backend, const Gpu* gpu, Operation& operation, Stats& stats)
       stats_(stats),
       queue_(backend.create_queue()),
       job_(operation.create_job(*queue_, backend)),
-      staging_(backend, MemoryKind::Host),
-      uploaded_(backend, MemoryKind::Device),
-      produced_(backend, MemoryKind::Device) {}
+      staging_memory_(backend, MemoryKind::Host),
+      source_memory_(backend, MemoryKind::Device),
+      canvas_memory_(backend, MemoryKind::Device) {}
 
-void Slot::begin(FrameUse use, Frame input, Frame output) try {
+void Slot::begin(FrameUse use, Frame input, Frame output, bool is_alone) try {
   const auto start = Clock::now();
   use_ = use;
-  if (output.buffer) {
-    input_.reset(gst_buffer_ref(input.buffer.get()));
-    enqueue_output(bring_to_device(input, false), output);
-    output_ = std::move(output.buffer);
-  } else {
-    input.buffer = with_writable_metas(std::move(input.buffer));
-    if (use == FrameUse::Read) {
-      const ImageView source = bring_to_device(input, true);
-      const TraceRange range("enqueue");
-      job_->enqueue(source, {});
-    }
+  const bool is_passed_on = !output.buffer;
+  if (is_passed_on) input.buffer = with_writable_metas(std::move(input.buffer));
+
+  if (!is_passed_on || use != FrameUse::Ignore) {
+    open_input(input, is_passed_on);
+    if (!is_passed_on) open_output(output);
+    use == FrameUse::Produce ? produce(is_alone) : inspect();
+    if (needs_staging_) input_mapping_.reset();
+  }
+
+  if (is_passed_on) {
     output_ = std::move(input.buffer);
+  } else {
+    output_ = std::move(output.buffer);
+    if (!needs_staging_) input_ = std::move(input.buffer);
   }
   busy_time_ = Clock::now() - start;
 } catch (...) {
@@ -56,69 +65,88 @@ void Slot::begin(FrameUse use, Frame input, Frame output) try {
   throw;
 }
 
-int Slot::device_map_flag(GstBuffer* buffer) const {
-  return gpu_ ? gpu_->device_map_flag(buffer) : 0;
-}
-
-ImageView Slot::bring_to_device(const Frame& input, bool is_passed_on) {
+void Slot::open_input(const Frame& input, bool is_passed_on) {
   GstBuffer* buffer = input.buffer.get();
-  const int on_device = device_map_flag(buffer);
-  ImageView view =
+  const int on_device = gpu_ ? gpu_->device_map_flag(buffer) : 0;
+  const ImageView mapped =
       input_mapping_.emplace(buffer, input.image, input.layout, GST_MAP_READ | on_device).view();
-  if (on_device) {
-    gpu_->wait_for_other_users(*queue_, buffer);
-    return view;
-  }
+  if (on_device) gpu_->wait_for_other_users(*queue_, buffer);
 
   // The CPU could read any memory later, but a camera wants its buffer back, and aravissrc
   // reuses it as soon as the push returns.
   const MemoryOrigin origin = origin_of(buffer);
   const bool is_camera_buffer = input.image.is_bayer() && origin == MemoryOrigin::Foreign;
-  if (!is_top_down(input.layout) ||
-      (gpu_ ? origin != MemoryOrigin::Pinned : is_camera_buffer && !is_passed_on)) {
-    const TraceRange range("stage");
-    const ImageView staged = staging_.reserve_image(input.image);
-    backend_.workers().copy(view, staged);
-    stats_.staged_bytes += input.image.bytes();
-    view = staged;
-    input_mapping_.reset();
-    input_.reset();
-  }
-  if (!gpu_) return view;
-
-  const TraceRange range("upload");
-  const ImageView uploaded = uploaded_.reserve_image(input.image);
-  queue_->copy(view, uploaded);
-  stats_.uploaded_bytes += input.image.bytes();
-  return uploaded;
+  const bool is_out_of_reach =
+      gpu_ ? origin != MemoryOrigin::Pinned : is_camera_buffer && !is_passed_on;
+  needs_upload_ = gpu_ && !on_device;
+  needs_staging_ = !on_device && (is_out_of_reach || !is_top_down(input.layout));
+  staged_ = needs_staging_ ? staging_memory_.reserve_image(input.image) : mapped;
+  source_ = needs_upload_ ? source_memory_.reserve_image(input.image) : staged_;
+  if (needs_staging_) stats_.staged_bytes += input.image.bytes();
+  if (needs_upload_) stats_.uploaded_bytes += input.image.bytes();
 }
 
-void Slot::enqueue_output(const ImageView& source, const Frame& output) {
-  const TraceRange range("enqueue");
+void Slot::open_output(const Frame& output) {
   GstBuffer* buffer = output.buffer.get();
-  const int on_device = device_map_flag(buffer);
-  canvas_ = output_mapping_.emplace(buffer, output.image, output.layout, GST_MAP_WRITE | on_device)
-                .view();
+  const int on_device = gpu_ ? gpu_->device_map_flag(buffer) : 0;
+  const ImageView mapped =
+      output_mapping_.emplace(buffer, output.image, output.layout, GST_MAP_WRITE | on_device)
+          .view();
   // Upstream's converters give a buffer back to its pool while they are still reading it.
   if (on_device) gpu_->wait_for_other_users(*queue_, buffer);
-  needs_download_ = gpu_ && !on_device;
-  if (needs_download_ && use_ >= FrameUse::Draw) canvas_ = produced_.reserve_image(output.image);
 
-  if (use_ == FrameUse::Produce) {
-    job_->enqueue(source, canvas_);
-    deliver(canvas_);
-    return;
-  }
-  if (use_ != FrameUse::Ignore) job_->enqueue(source, {});
-  queue_->copy(source, canvas_);
-  if (needs_download_ && use_ != FrameUse::Draw) stats_.downloaded_bytes += output.image.bytes();
+  needs_download_ = gpu_ && !on_device;
+  canvas_ = needs_download_ && use_ >= FrameUse::Draw ? canvas_memory_.reserve_image(output.image)
+                                                      : mapped;
+  if (needs_download_) stats_.downloaded_bytes += output.image.bytes();
 }
 
-void Slot::deliver(const ImageView& result) {
+void Slot::bring_rows(int begin, int end) {
+  if (needs_staging_ && input_mapping_) {
+    const TraceRange range("stage");
+    cpu::stream_image(backend_.workers(), input_mapping_->view().band(begin, end),
+                      staged_.band(begin, end));
+  }
+  if (needs_upload_) {
+    const TraceRange range("upload");
+    queue_->copy(staged_.band(begin, end), source_.band(begin, end));
+  }
+}
+
+/// A large frame that is alone goes in bands, so that the link starts while staging goes on. Each
+/// band spoils the rows around it on the canvas, but those above have been downloaded by then.
+void Slot::produce(bool is_alone) {
+  const int height = source_.info.height;
+  const int reach = job_->reach().value_or(height);
+  const bool in_bands = is_alone && needs_staging_ && needs_download_ &&
+                        source_.info.bytes() >= kLeastBytesForBands && 16 * reach < height;
+  int begin = 0;
+  int brought = 0;
+  for (const int eighths : kBandEnds) {
+    const int end = in_bands ? std::min(round_up(height * eighths / 8, 2), height) : height;
+    const int top = std::max(begin - reach, 0);
+    const int bottom = std::min(end + reach, height);
+    bring_rows(std::exchange(brought, bottom), bottom);
+    {
+      const TraceRange range("enqueue");
+      job_->enqueue(source_.band(top, bottom), canvas_.band(top, bottom));
+    }
+    download_rows(std::exchange(begin, end), end);
+    if (end == height) break;
+  }
+}
+
+void Slot::inspect() {
+  bring_rows(0, source_.info.height);
+  const TraceRange range("enqueue");
+  if (use_ != FrameUse::Ignore) job_->enqueue(source_, {});
+  if (output_mapping_) queue_->copy(source_, canvas_);
+}
+
+void Slot::download_rows(int begin, int end) {
   if (!needs_download_ || !output_mapping_) return;
   const TraceRange range("download");
-  queue_->copy(result, output_mapping_->view());
-  stats_.downloaded_bytes += result.info.bytes();
+  queue_->copy(canvas_.band(begin, end), output_mapping_->view().band(begin, end));
 }
 
 BufferRef Slot::finish() try {
@@ -131,7 +159,7 @@ BufferRef Slot::finish() try {
   job_->finish(output_.get());
   if (use_ == FrameUse::Draw) {
     job_->draw(canvas_);
-    deliver(canvas_);
+    download_rows(0, canvas_.info.height);
     queue_->wait();
   }
   release_buffers();

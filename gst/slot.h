@@ -31,7 +31,8 @@ class Slot {
   Job& job() const { return *job_; }
 
   /// Enqueues a frame's whole way. Without an output buffer, the input is passed on.
-  void begin(FrameUse use, Frame input, Frame output);
+  /// `is_alone` says that no other frame is in flight to keep the GPU busy meanwhile.
+  void begin(FrameUse use, Frame input, Frame output, bool is_alone);
   /// Waits for the frame, and gives up the buffer to push.
   BufferRef finish();
   /// Lets go of a frame that will not be pushed.
@@ -41,10 +42,12 @@ class Slot {
   std::chrono::nanoseconds busy_time() const { return busy_time_; }
 
  private:
-  ImageView bring_to_device(const Frame& input, bool is_passed_on);
-  int device_map_flag(GstBuffer* buffer) const;
-  void enqueue_output(const ImageView& source, const Frame& output);
-  void deliver(const ImageView& result);
+  void open_input(const Frame& input, bool is_passed_on);
+  void open_output(const Frame& output);
+  void bring_rows(int begin, int end);
+  void produce(bool is_alone);
+  void inspect();
+  void download_rows(int begin, int end);
   void release_buffers() noexcept;
 
   Backend& backend_;
@@ -52,17 +55,23 @@ class Slot {
   Stats& stats_;
   std::unique_ptr<Queue> queue_;
   std::unique_ptr<Job> job_;
-  Scratch staging_;
-  Scratch uploaded_;
-  Scratch produced_;
+  Scratch staging_memory_;
+  Scratch source_memory_;
+  Scratch canvas_memory_;
 
   FrameUse use_ = FrameUse::Ignore;
   BufferRef input_;
   BufferRef output_;
   std::optional<MappedFrame> input_mapping_;
   std::optional<MappedFrame> output_mapping_;
+  // The frame's way is input -> staged_ -> source_ -> job -> canvas_ -> output. Where a copy is
+  // not needed, the views on its two sides are the same.
+  bool needs_staging_ = false;
+  bool needs_upload_ = false;
   bool needs_download_ = false;
-  ImageView canvas_;  ///< Where the job writes: the output itself, unless that needs a download.
+  ImageView staged_;
+  ImageView source_;
+  ImageView canvas_;
   std::chrono::nanoseconds busy_time_{};
 };
 

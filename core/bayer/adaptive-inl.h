@@ -8,7 +8,8 @@ namespace adaptive {
 
 using namespace ::cudacam::adaptive;
 
-inline constexpr float kFullScale = 255;
+/// What `balanced_sample` is multiplied by.
+CUDACAM_FORMULA constexpr float sample_scale(bool has_curve) { return has_curve ? 510 : 255; }
 
 template <int kCount>
 struct Results {
@@ -291,13 +292,21 @@ CUDACAM_FORMULA void run_steps(const Runner& runner) {
   runner.template run<ColorsAtGreen>();
 }
 
-/// After the last step: the pixel at (x, y) from the cell's corner, on the scale from 0 to 1.
 template <class Cell>
-CUDACAM_FORMULA Pixel<Real> finished_pixel(const Cell& cell, int x, int y) {
+CUDACAM_FORMULA Real finished_sample(const Cell& cell, Field field, int x, int y, bool has_curve) {
+  const Real sample = cell(field, x, y) * (1 / sample_scale(has_curve));
+  return has_curve ? maximum(sample, 0.0F) : sample;
+}
+
+/// After the last step: the pixel at (x, y) from the cell's corner, ready for `develop`.
+template <class Cell>
+CUDACAM_FORMULA Pixel<Real> finished_pixel(const Cell& cell, int x, int y, bool has_curve) {
   const bool is_green = (x + y) % 2 != 0;
-  const Real row_color = cell(is_green ? color_beside() : mosaic(), x, y) * (1 / kFullScale);
-  const Real middle = cell(is_green ? mosaic() : green(), x, y) * (1 / kFullScale);
-  const Real other = cell(is_green ? color_above() : opposite_color(), x, y) * (1 / kFullScale);
+  const Real row_color =
+      finished_sample(cell, is_green ? color_beside() : mosaic(), x, y, has_curve);
+  const Real middle = finished_sample(cell, is_green ? mosaic() : green(), x, y, has_curve);
+  const Real other =
+      finished_sample(cell, is_green ? color_above() : opposite_color(), x, y, has_curve);
   return y % 2 == 0 ? Pixel<Real>{{row_color, middle, other}}
                     : Pixel<Real>{{other, middle, row_color}};
 }

@@ -60,9 +60,10 @@ CUDACAM_FORMULA MissingColors<Value> at_green_site(const Neighborhood<Value>& n)
   if constexpr (kMethod == DemosaicMethod::Bilinear) {
     return {n.beside + n.beside, n.above_below + n.above_below};
   } else {
-    const Value detail = 10 * n.center - 2 * n.diagonal;
-    return {detail + 8 * n.beside - 2 * n.far_beside + n.far_above_below,
-            detail + 8 * n.above_below - 2 * n.far_above_below + n.far_beside};
+    const Value detail = 5 * n.center - n.diagonal;
+    const Value beside = detail + 4 * n.beside - n.far_beside;
+    const Value above_below = detail + 4 * n.above_below - n.far_above_below;
+    return {2 * beside + n.far_above_below, 2 * above_below + n.far_beside};
   }
 }
 
@@ -89,42 +90,64 @@ CUDACAM_FORMULA auto interpolate(const Window& window, int x, int y) {
   return is_green ? Pixel<Value>{{b, around.center, a}} : Pixel<Value>{{b, a, around.center}};
 }
 
-/// The levels and one colour's gain, as a multiply and an add.
+/// The levels and one colour's gain.
 struct Amplifier {
+  float ceiling;  ///< The least of the format's maximum and the code that the gain takes to white.
   float scale;
   float offset;
 };
 
-CUDACAM_FORMULA Amplifier amplifier(const Levels& levels, float gain) {
-  return {levels.scale * gain, -levels.black_fraction * (levels.scale * gain)};
+/// With a transfer curve the demosaic works on square roots, so that an edge's overshoot does not
+/// swamp the shadows that the curve lifts. They are halved: any overshoot then stays below 1, and
+/// the clamp at 0 can be a saturation, which a GPU does for free.
+CUDACAM_FORMULA Amplifier amplifier(const Levels& levels, float gain, bool has_curve) {
+  const float scale = levels.scale * gain;
+  const float highest = static_cast<float>(levels.max_code - levels.black_whole);
+  const float white = levels.black_fraction + 1 / scale;
+  const float share = has_curve ? 0.25F : 1;
+  return {white < highest ? white : highest, share * scale, -levels.black_fraction * share * scale};
 }
 
-/// What the demosaic works on, from a code less the whole part of the black level. On square
-/// roots, an edge's overshoot does not swamp the shadows that a transfer curve lifts.
-CUDACAM_FORMULA Real balanced_sample(Real above_black, Amplifier gain, bool take_root) {
-  const Real sample = saturate(above_black * gain.scale + gain.offset);
-  return take_root ? square_root(sample) : sample;
+/// As [row][column] of a cell.
+struct CellAmplifiers {
+  Amplifier sites[2][2];
+};
+
+CUDACAM_FORMULA CellAmplifiers cell_amplifiers(const BayerPlan& plan, Gains gains) {
+  const bool has_curve = plan.color.curve.active;
+  const Amplifier red = amplifier(plan.levels, plan.gain * gains.red, has_curve);
+  const Amplifier green = amplifier(plan.levels, plan.gain, has_curve);
+  const Amplifier blue = amplifier(plan.levels, plan.gain * gains.blue, has_curve);
+  return {{{plan.blue_first ? blue : red, green}, {green, plan.blue_first ? red : blue}}};
 }
 
-/// From a demosaiced pixel to red, green and blue from 0 to 1.
+/// What the demosaic works on, from a code less the whole part of the black level.
+CUDACAM_FORMULA Real balanced_sample(Real above_black, Amplifier gain, bool has_curve) {
+  const Real sample = saturate(minimum(above_black, gain.ceiling) * gain.scale + gain.offset);
+  return has_curve ? square_root(sample) : sample;
+}
+
+/// From a demosaiced pixel to unrounded red, green and blue codes, plus `bias`. With a curve, the
+/// channels must not be negative.
 template <bool kHasCurve>
-CUDACAM_FORMULA Pixel<Real> develop(Pixel<Real> pixel, const ColorPlan& plan) {
+CUDACAM_FORMULA Pixel<Real> develop(Pixel<Real> pixel, const ColorPlan& plan, float bias) {
   if constexpr (kHasCurve) {
     CUDACAM_UNROLL
-    for (Real& root : pixel.channels) root = root * maximum(root, 0.0F);
+    for (Real& root : pixel.channels) root = root * root;
   }
-  Pixel<Real> result = pixel;
+  Pixel<Real> codes = pixel;
   CUDACAM_UNROLL
   for (int color = 0; color < 3; ++color) {
     const float* row = plan.matrix[color];
-    Real value = saturate(row[0] * pixel.channels[0] + row[1] * pixel.channels[1] +
-                          row[2] * pixel.channels[2]);
+    const Real light = saturate(row[0] * pixel.channels[0] + row[1] * pixel.channels[1] +
+                                row[2] * pixel.channels[2]);
+    const TransferCurve& curve = plan.curve;
+    codes.channels[color] = curve.slope * light + bias;
     if constexpr (kHasCurve) {
-      const TransferCurve& curve = plan.curve;
-      value = select_less(value, curve.knee, curve.slope * value,
-                          curve.scale * power(value, curve.exponent) - curve.offset);
+      codes.channels[color] =
+          select_less(light, curve.knee, codes.channels[color],
+                      curve.scale * power(light, curve.exponent) + (bias - curve.offset));
     }
-    result.channels[color] = value;
   }
-  return result;
+  return codes;
 }

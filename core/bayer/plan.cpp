@@ -20,20 +20,24 @@ Levels plan_levels(const BayerFormat& format, const BayerSettings& settings) {
       .scale = static_cast<float>(1 / (white_level_of(settings, format) - settings.black_level))};
 }
 
-TransferCurve curve_of(Transfer transfer) {
+TransferCurve curve_of(Transfer transfer, float top) {
   switch (transfer) {
-    case Transfer::Srgb: return {true, 0.0031308F, 12.92F, 1.055F, 1 / 2.4F, 0.055F};
-    case Transfer::Bt709: return {true, 0.018F, 4.5F, 1.099F, 0.45F, 0.099F};
-    default: return {};
+    case Transfer::Srgb:
+      return {true, 0.0031308F, 12.92F * top, 1.055F * top, 1 / 2.4F, 0.055F * top};
+    case Transfer::Bt709: return {true, 0.018F, 4.5F * top, 1.099F * top, 0.45F, 0.099F * top};
+    default: return {false, 0, top, 0, 0, 0};
   }
 }
 
 ColorPlan plan_color(const BayerSettings& settings, bool blue_first, int sample_bytes) {
-  ColorPlan plan{{}, curve_of(settings.transfer), sample_bytes == 1 ? 255.0F : 65535.0F};
+  const bool deep = sample_bytes == 2;
+  ColorPlan plan{{}, curve_of(settings.transfer, deep ? 65535 : 255), deep};
+  // The square of half a root is a quarter of the light.
+  const double scale = plan.curve.active ? 4 : 1;
   for (int row = 0; row < 3; ++row) {
     for (int column = 0; column < 3; ++column) {
       plan.matrix[row][column] =
-          settings.color_matrix[3 * row + (blue_first ? 2 - column : column)];
+          scale * settings.color_matrix[3 * row + (blue_first ? 2 - column : column)];
     }
   }
   return plan;

@@ -10,10 +10,9 @@
 
 namespace cudacam {
 
-/// Factors for the first and the second colour, or for red and blue.
 struct Gains {
-  float first = 1;
-  float second = 1;
+  float red = 1;
+  float blue = 1;
 };
 
 /// From a stored sample to the scale from black (0) to white (1).
@@ -26,7 +25,8 @@ struct Levels {
   float scale;
 };
 
-/// x < knee ? slope * x : scale * x^exponent - offset
+/// From light to output codes: x < knee ? slope * x : scale * x^exponent - offset.
+/// One that is not active is its slope alone.
 struct TransferCurve {
   bool active;
   float knee;
@@ -40,7 +40,7 @@ struct TransferCurve {
 struct ColorPlan {
   float matrix[3][3];
   TransferCurve curve;
-  float full_scale;  ///< 255 or 65535
+  bool has_deep_codes;  ///< 16 bits, not 8
 };
 
 /// The kinds of output that need their own code.
@@ -73,15 +73,9 @@ struct BayerPlan {
   bool blue_first;
   Levels levels;
   float gain;
-  Gains manual_gains;  ///< of red and blue
+  Gains manual_gains;
   ColorPlan color;
   OutputPlan output;
-
-  /// The factors on the `Levels` scale for the first and the second colour.
-  CUDACAM_INLINE Gains gains_for(Gains red_and_blue) const {
-    const Gains all{gain * red_and_blue.first, gain * red_and_blue.second};
-    return blue_first ? Gains{all.second, all.first} : all;
-  }
 
   /// The picture's row for row `row` of a band of `rows` rows, an even number, that starts at
   /// `top`.

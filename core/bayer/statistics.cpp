@@ -25,8 +25,8 @@ BalanceStep plan_balance_step(const ImageInfo& mosaic, const BayerPlan& plan,
 BayerReport FrameRecord::report(const MosaicSums* sums, const Balance* balance) const {
   BayerReport result{settings.red_gain, settings.blue_gain, std::nullopt};
   if (settings.auto_white_balance) {
-    result.red_gain = balance->gains.first;
-    result.blue_gain = balance->gains.second;
+    result.red_gain = balance->gains.red;
+    result.blue_gain = balance->gains.blue;
   }
   if (settings.gather_statistics) {
     const double cells = cell_count(mosaic);

@@ -59,7 +59,7 @@ CUDACAM_INLINE void add_cell(Sum (&sums)[kCellSumCount], int first, int green_be
 }
 
 struct Balance {
-  Gains gains;  ///< of red and blue
+  Gains gains;
   bool has_seen_light = false;
 };
 
@@ -89,7 +89,7 @@ CUDACAM_INLINE Balance next_balance(const Balance& previous, const MosaicSums& s
                                                       : wanted);
   };
   const int red = step.blue_first ? 2 : 0;
-  return {{follow(previous.gains.first, red), follow(previous.gains.second, 2 - red)}, true};
+  return {{follow(previous.gains.red, red), follow(previous.gains.blue, 2 - red)}, true};
 }
 
 /// What an operator keeps of its last frame, to build its report from.

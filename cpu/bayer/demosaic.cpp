@@ -17,52 +17,41 @@ namespace cudacam::cpu::bayer::HWY_NAMESPACE {
 
 constexpr int kRadius = 2;
 
-/// Loads rows as the samples that the demosaic works on.
+/// The last vector of a row moves left to end with it, and does some cells again.
+constexpr int last_fitting(int cell, int end) { return std::min(cell, end - kLanes<float>); }
+
+/// Loads rows as the floats that the demosaic works on.
 class RowLoader {
  public:
-  explicit RowLoader(const Conversion& conversion) : conversion_(conversion) {
-    const BayerPlan& plan = conversion.plan;
-    const Gains gains = plan.gains_for(conversion.gains);
-    amplifiers_[0][0] = amplifier(plan.levels, gains.first);
-    amplifiers_[0][1] = amplifiers_[1][0] = amplifier(plan.levels, plan.gain);
-    amplifiers_[1][1] = amplifier(plan.levels, gains.second);
-  }
+  explicit RowLoader(const Conversion& conversion)
+      : conversion_(conversion), amplifiers_(cell_amplifiers(conversion.plan, conversion.gains)) {}
 
-  /// Reads `cells` cells from column `x` of row `y`, for the calls that follow.
-  void read(int x, int y, int cells) {
-    read_codes(conversion_.mosaic, conversion_.plan.levels, x, y, 2 * cells, codes_);
-  }
-
-  /// One vector's cells from `cell` on.
-  HWY_INLINE void split(int cell, int /*cell_row*/, float /*scale*/, int16_t* even,
-                        int16_t* odd) const {
-    Short samples[2];
-    hn::LoadInterleaved2(hn::ScalableTag<int16_t>(),
-                         reinterpret_cast<const int16_t*>(codes_ + 2 * cell), samples[0].lanes,
-                         samples[1].lanes);
-    samples[0].store(even + cell);
-    samples[1].store(odd + cell);
-  }
-
-  HWY_INLINE void split(int cell, int cell_row, float scale, float* even, float* odd) const {
+  /// `cells` cells, at least a vector's worth, from column `x` of row `y`, times `scale`.
+  void load(int x, int y, int cells, int cell_row, float scale, float* even, float* odd) {
     const hn::ScalableTag<int32_t> wide;
     const hn::Rebind<uint16_t, decltype(wide)> narrow;
-    const BayerPlan& plan = conversion_.plan;
-    hn::Vec<decltype(narrow)> codes[2];
-    hn::LoadInterleaved2(narrow, codes_ + 2 * cell, codes[0], codes[1]);
-    for (int i = 0; i < 2; ++i) {
-      const Real above_black = hn::ConvertTo(
-          hn::ScalableTag<float>(),
-          hn::Sub(hn::PromoteTo(wide, codes[i]), hn::Set(wide, plan.levels.black_whole)));
-      (scale * balanced_sample(above_black, amplifiers_[cell_row][i], plan.color.curve.active))
-          .store((i == 0 ? even : odd) + cell);
+    const Levels levels = conversion_.plan.levels;
+    const bool has_curve = conversion_.plan.color.curve.active;
+    const Amplifier gains[] = {amplifiers_.sites[cell_row][0], amplifiers_.sites[cell_row][1]};
+    read_codes(conversion_.mosaic, levels, x, y, 2 * cells, codes_);
+    for (int next = 0; next < cells; next += kLanes<float>) {
+      const int cell = last_fitting(next, cells);
+      hn::Vec<decltype(narrow)> codes[2];
+      hn::LoadInterleaved2(narrow, codes_ + 2 * cell, codes[0], codes[1]);
+      for (int i = 0; i < 2; ++i) {
+        const Real above_black = hn::ConvertTo(
+            hn::ScalableTag<float>(),
+            hn::Sub(hn::PromoteTo(wide, codes[i]), hn::Set(wide, levels.black_whole)));
+        (scale * balanced_sample(above_black, gains[i], has_curve))
+            .store((i == 0 ? even : odd) + cell);
+      }
     }
   }
 
  private:
   const Conversion& conversion_;
-  Amplifier amplifiers_[2][2];
-  uint16_t codes_[kSpan + 2 * kSlack] = {};
+  CellAmplifiers amplifiers_;
+  uint16_t codes_[kSpan + kSlack];
 };
 
 /// The colour steps and the rounding, for a span of a row.
@@ -71,12 +60,14 @@ void develop_row(const Channels<float>& row, int count, const ColorPlan& plan,
                  Channels<Sample>& codes) {
   const hn::Rebind<Sample, hn::ScalableTag<float>> narrow;
   for (int i = 0; i < count; i += kLanes<float>) {
-    const Pixel<Real> pixel =
-        develop<kHasCurve>({{Real::load(row.samples[0] + i), Real::load(row.samples[1] + i),
-                             Real::load(row.samples[2] + i)}},
-                           plan);
+    Pixel<Real> pixel;
     for (int c = 0; c < 3; ++c) {
-      const auto code = hn::NearestInt((pixel.channels[c] * plan.full_scale).lanes);
+      pixel.channels[c] = Real::load(row.samples[c] + i);
+      if constexpr (kHasCurve) pixel.channels[c] = maximum(pixel.channels[c], 0.0F);
+    }
+    pixel = develop<kHasCurve>(pixel, plan, 0);
+    for (int c = 0; c < 3; ++c) {
+      const auto code = hn::NearestInt(pixel.channels[c].lanes);
       hn::StoreU(hn::DemoteTo(narrow, code), narrow, codes.samples[c] + i);
     }
   }
@@ -90,17 +81,14 @@ template <>
 class CellRow<int16_t> {
  public:
   HWY_INLINE void put(int row, int cell, const Pixel<Short>& even, const Pixel<Short>& odd) {
-    const hn::Rebind<uint8_t, hn::ScalableTag<int16_t>> narrow;
     for (int c = 0; c < 3; ++c) {
-      // Narrowing saturates, which is the clamp that Malvar needs.
-      hn::StoreInterleaved2(hn::DemoteTo(narrow, even.channels[c].lanes),
-                            hn::DemoteTo(narrow, odd.channels[c].lanes), narrow,
-                            rows_[row].samples[c] + 2 * cell);
+      const auto both = hn::Or(even.channels[c].lanes, hn::ShiftLeft<8>(odd.channels[c].lanes));
+      Short(both).store(reinterpret_cast<int16_t*>(rows_[row].samples[c]) + cell);
     }
   }
 
   void store(const Conversion& conversion, int x, int count, const int (&y)[2]) {
-    RowWriter(conversion.plan.output, conversion.mosaic.info.height, x, count).store(rows_, y);
+    RowWriter(conversion, x, count).store(rows_, y);
   }
 
  private:
@@ -118,8 +106,8 @@ class CellRow<float> {
   }
 
   void store(const Conversion& conversion, int x, int count, const int (&y)[2]) {
-    const RowWriter writer(conversion.plan.output, conversion.mosaic.info.height, x, count);
-    if (conversion.plan.output.family >= OutputFamily::Gray16) {
+    const RowWriter writer(conversion, x, count);
+    if (conversion.plan.color.has_deep_codes) {
       develop_into(deep_codes_, count, conversion.plan.color);
       writer.store(deep_codes_, y);
     } else {
@@ -142,19 +130,48 @@ class CellRow<float> {
 
 // ---- Bilinear and Malvar
 
+/// A span of a row with its margins, ready for the filters.
 template <class T>
-struct SplitRow {
-  T samples[2][kSpan / 2 + kSlack];  ///< even and odd, from one cell before the span
+struct SampleRow;
+
+/// The mosaic's own bytes: a 16-bit lane holds an even and an odd sample.
+template <>
+struct SampleRow<int16_t> {
+  void load(const Conversion& conversion, RowLoader& /*loader*/, int x, int y, int cells,
+            int /*cell_row*/) {
+    read_bytes(conversion.mosaic, x - kRadius, y, 2 * (cells + kRadius),
+               reinterpret_cast<uint8_t*>(cells_of_bytes));
+  }
+
+  HWY_INLINE Short at(int cell, int x) const {
+    const auto pairs = Short::load(cells_of_bytes + 1 + cell + (x >> 1)).lanes;
+    return hn::And(x % 2 == 0 ? pairs : hn::ShiftRight<8>(pairs), Short(0xFF).lanes);
+  }
+
+  int16_t cells_of_bytes[kSpan / 2 + kSlack];
+};
+
+template <>
+struct SampleRow<float> {
+  void load(const Conversion& /*conversion*/, RowLoader& loader, int x, int y, int cells,
+            int cell_row) {
+    loader.load(x - kRadius, y, std::max(cells + kRadius, kLanes<float>), cell_row, 1, samples[0],
+                samples[1]);
+  }
+
+  HWY_INLINE Real at(int cell, int x) const {
+    return Real::load(samples[x & 1] + 1 + cell + (x >> 1));
+  }
+
+  float samples[2][kSpan / 2 + kSlack];
 };
 
 template <class T>
 struct Window {
-  const SplitRow<T>* rows[2 + 2 * kRadius];
+  const SampleRow<T>* rows[2 + 2 * kRadius];
   int cell;
 
-  HWY_INLINE Lanes<T> operator()(int x, int y) const {
-    return Lanes<T>::load(rows[y + kRadius]->samples[x & 1] + 1 + cell + (x >> 1));
-  }
+  HWY_INLINE Lanes<T> operator()(int x, int y) const { return rows[y + kRadius]->at(cell, x); }
 
   template <DemosaicMethod kMethod>
   HWY_INLINE static Lanes<T> divide(Lanes<T> sum) {
@@ -162,7 +179,9 @@ struct Window {
     if constexpr (hwy::IsFloat<T>()) {
       return sum * (1.0F / (1 << kShift));
     } else {
-      return hn::ShiftRight<kShift>((sum + (1 << (kShift - 1))).lanes);
+      const auto mean = hn::ShiftRight<kShift>((sum + (1 << (kShift - 1))).lanes);
+      return kMethod == DemosaicMethod::Malvar ? hn::Clamp(mean, Short(0).lanes, Short(255).lanes)
+                                               : mean;
     }
   }
 };
@@ -174,7 +193,7 @@ void convert_linear(const Conversion& conversion, int top, int rows) {
   const auto y_of = [&](int row) { return conversion.plan.row_in_band(top, rows, row); };
   RowLoader loader(conversion);
   CellRow<T> result;
-  SplitRow<T> ring[kRingSize] = {};
+  SampleRow<T> ring[kRingSize] = {};
 
   for (int x = 0; x < width; x += kSpan) {
     const int count = std::min(kSpan, width - x);
@@ -182,11 +201,9 @@ void convert_linear(const Conversion& conversion, int top, int rows) {
     int loaded = 0;
     for (int row = 0; row < rows; row += 2) {
       for (; loaded < row + kRingSize; ++loaded) {
-        auto& samples = ring[loaded % kRingSize].samples;
-        loader.read(x - kRadius, y_of(loaded - kRadius), cells + 2);
-        for (int cell = 0; cell < cells + 2; cell += kLanes<T>) {
-          loader.split(cell, loaded % 2, 1, samples[0], samples[1]);
-        }
+        prefetch_row(conversion.mosaic, x, y_of(loaded + kRadius), count);
+        ring[loaded % kRingSize].load(conversion, loader, x, y_of(loaded - kRadius), cells,
+                                      loaded % 2);
       }
       Window<T> window{};
       for (int i = 0; i < kRingSize; ++i) window.rows[i] = &ring[(row + i) % kRingSize];
@@ -214,9 +231,6 @@ struct Cell {
   }
 };
 
-/// The last vector of a row moves left to end with it, and does some cells again.
-constexpr int last_fitting(int cell, int end) { return std::min(cell, end - kLanes<float>); }
-
 struct StepRunner {
   float* planes;
   int cell_rows;
@@ -239,6 +253,7 @@ struct StepRunner {
 void convert_adaptive(const Conversion& conversion, int top, int rows) {
   using adaptive::finished_pixel;
   using adaptive::kMargin;
+  const bool has_curve = conversion.plan.color.curve.active;
   const int width = conversion.mosaic.info.width;
   const auto y_of = [&](int row) { return conversion.plan.row_in_band(top, rows, row); };
   RowLoader loader(conversion);
@@ -247,19 +262,19 @@ void convert_adaptive(const Conversion& conversion, int top, int rows) {
 
   for (int x = 0; x < width; x += 2 * Tile::kColumns) {
     for (int row = -2 * kMargin; row < rows + 2 * kMargin; ++row) {
-      loader.read(x - 2 * kMargin, y_of(row), Tile::kPitch);
-      float* even = &planes[Tile::offset_of(adaptive::mosaic(), -2 * kMargin, row)];
-      float* odd = &planes[Tile::offset_of(adaptive::mosaic(), 1 - 2 * kMargin, row)];
-      for (int cell = 0; cell < Tile::kPitch; cell += kLanes<float>) {
-        loader.split(last_fitting(cell, Tile::kPitch), row & 1, adaptive::kFullScale, even, odd);
-      }
+      loader.load(x - 2 * kMargin, y_of(row), Tile::kPitch, row & 1,
+                  adaptive::sample_scale(has_curve),
+                  &planes[Tile::offset_of(adaptive::mosaic(), -2 * kMargin, row)],
+                  &planes[Tile::offset_of(adaptive::mosaic(), 1 - 2 * kMargin, row)]);
     }
     adaptive::run_steps(StepRunner{planes.data(), rows / 2});
     for (int row = 0; row < rows; row += 2) {
       for (int column = 0; column < Tile::kColumns; column += kLanes<float>) {
         const Cell cell{&planes[row / 2 * Tile::kPitch + column]};
-        result.put(0, column, finished_pixel(cell, 0, 0), finished_pixel(cell, 1, 0));
-        result.put(1, column, finished_pixel(cell, 0, 1), finished_pixel(cell, 1, 1));
+        result.put(0, column, finished_pixel(cell, 0, 0, has_curve),
+                   finished_pixel(cell, 1, 0, has_curve));
+        result.put(1, column, finished_pixel(cell, 0, 1, has_curve),
+                   finished_pixel(cell, 1, 1, has_curve));
       }
       result.store(conversion, x, std::min(2 * Tile::kColumns, width - x),
                    {y_of(row), y_of(row + 1)});
@@ -288,6 +303,7 @@ HWY_EXPORT(convert_rows);
 
 void convert_band(const Conversion& conversion, int top) {
   HWY_DYNAMIC_DISPATCH(convert_rows)(conversion, top);
+  finish_streaming();
 }
 
 }  // namespace cudacam::cpu::bayer

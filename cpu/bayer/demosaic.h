@@ -7,7 +7,8 @@ namespace cudacam::cpu::bayer {
 struct Conversion {
   ImageView mosaic;
   BayerPlan plan;
-  Gains gains;  ///< of red and blue
+  Gains gains;
+  bool bypasses_cache;
 };
 
 /// The rows that `convert_band` takes at once; an even number.

@@ -9,6 +9,9 @@
 namespace cudacam::cpu {
 namespace {
 
+// The pool goes round several pictures, so larger ones would leave the cache before they are read.
+constexpr size_t kLargestCachedPicture = 4 << 20;
+
 class CpuBayer final : public BayerOperator {
  public:
   explicit CpuBayer(TaskQueue& queue) : queue_(queue) {}
@@ -25,7 +28,8 @@ class CpuBayer final : public BayerOperator {
         balance_ = next_balance(before && history.elapsed_seconds ? before->balance_ : Balance{},
                                 sums_, plan_balance_step(mosaic.info, plan, history));
       }
-      convert({mosaic, plan, settings.auto_white_balance ? balance_.gains : plan.manual_gains});
+      convert({mosaic, plan, settings.auto_white_balance ? balance_.gains : plan.manual_gains,
+               picture.info.bytes() > kLargestCachedPicture});
     });
   }
 

@@ -1,6 +1,8 @@
 // The loops here are plain enough for the compiler to vectorise for each of Highway's targets.
 #include "cpu/bayer/rows.h"
 
+#include <hwy/cache_control.h>
+
 #include <algorithm>
 #include <vector>
 
@@ -108,6 +110,24 @@ HWY_EXPORT(sum_cell_rows);
 void read_codes(const ImageView& mosaic, const Levels& levels, int x, int y, int count,
                 uint16_t* codes) {
   HWY_DYNAMIC_DISPATCH(read_row)(mosaic, levels, x, y, count, codes);
+}
+
+void read_bytes(const ImageView& mosaic, int x, int y, int count, uint8_t* codes) {
+  const int width = mosaic.info.width;
+  const uint8_t* row = mosaic.planes[0].row(mirror(y, mosaic.info.height));
+  const int begin = std::max(x, 0);
+  const int end = std::min(x + count, width);
+  std::copy(row + begin, row + end, codes + (begin - x));
+  for (int column = x; column < begin; ++column) codes[column - x] = row[mirror(column, width)];
+  for (int column = end; column < x + count; ++column)
+    codes[column - x] = row[mirror(column, width)];
+}
+
+void prefetch_row(const ImageView& mosaic, int x, int y, int count) {
+  constexpr int kLine = 64;
+  const uint8_t* row = mosaic.planes[0].row(mirror(y, mosaic.info.height));
+  const int end = mosaic.info.bayer.row_bytes(x + count);
+  for (int at = mosaic.info.bayer.row_bytes(x); at < end; at += kLine) hwy::Prefetch(row + at);
 }
 
 void add_cell_rows(const ImageView& mosaic, const BayerPlan& plan, int begin, int end,

@@ -10,6 +10,12 @@ namespace cudacam::cpu::bayer {
 void read_codes(const ImageView& mosaic, const Levels& levels, int x, int y, int count,
                 uint16_t* codes);
 
+/// The same for an 8-bit mosaic, whose codes need no more than a copy.
+void read_bytes(const ImageView& mosaic, int x, int y, int count, uint8_t* codes);
+
+/// Asks for part of a row ahead of its use. Spans are too short for the CPU to foresee the next.
+void prefetch_row(const ImageView& mosaic, int x, int y, int count);
+
 /// Adds the whole cells in rows of cells from `begin` up to `end`.
 void add_cell_rows(const ImageView& mosaic, const BayerPlan& plan, int begin, int end,
                    MosaicSums& sums);

@@ -9,28 +9,34 @@
 #include <algorithm>
 #include <cstring>
 
+#include "cpu/bayer/demosaic.h"
 #include "cpu/bayer/lanes-inl.h"
+#include "cpu/streaming_copy.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace cudacam::cpu::bayer::HWY_NAMESPACE {
 
-/// The most pixels of a row that are worked on at once, so that the rows stay in the L1 cache.
-inline constexpr int kSpan = 1024;
+/// The most pixels of a row that are worked on at once, so that the rows stay in the cache.
+inline constexpr int kSpan = 2048;
 /// Room after a row, since loops go on to a whole number of vectors.
 inline constexpr int kSlack = 64;
 
 /// A span of a row, a channel at a time.
 template <class Sample>
 struct Channels {
-  Sample samples[3][kSpan + kSlack];
+  alignas(kSlack) Sample samples[3][kSpan + kSlack];
 };
 
 /// Finished codes, on their way to the output's layout.
 class RowWriter {
  public:
   /// For the `count` pixels from column `x`, an even number.
-  RowWriter(const OutputPlan& plan, int height, int x, int count)
-      : plan_(plan), height_(height), x_(x), count_(count) {}
+  RowWriter(const Conversion& conversion, int x, int count)
+      : plan_(conversion.plan.output),
+        height_(conversion.mosaic.info.height),
+        bypasses_cache_(conversion.bypasses_cache),
+        x_(x),
+        count_(count) {}
 
   /// `rows[i]` is row `y[i]`, unless that is past the picture.
   template <class Sample>
@@ -54,29 +60,38 @@ class RowWriter {
     return plan_.planes[plane].row(y) + x_ * kPixelBytes;
   }
 
-  /// Writes `count` groups of one sample from each source. `to` may have any alignment.
+  void write(uint8_t* to, const void* from, int count) const {
+    if (bypasses_cache_) {
+      stream_bytes(to, static_cast<const uint8_t*>(from), count);
+    } else {
+      std::memcpy(to, from, count);
+    }
+  }
+
+  /// Makes `count` groups of one sample from each source, and some more to fill a vector.
   template <class Sample, size_t kSources>
-  static void interleave(const Sample* const (&sources)[kSources], int count, uint8_t* to) {
+  static void interleave(const Sample* const (&sources)[kSources], int count,
+                         Sample* HWY_RESTRICT to) {
     const hn::ScalableTag<Sample> tag;
-    constexpr int kGroupBytes = kSources * sizeof(Sample);
-    const bool is_aligned = reinterpret_cast<uintptr_t>(to) % sizeof(Sample) == 0;
     for (int i = 0; i < count; i += kLanes<Sample>) {
-      Sample detour[kSources * kLanes<Sample>];
-      const int groups = std::min(count - i, kLanes<Sample>);
-      const bool is_direct = groups == kLanes<Sample> && is_aligned;
-      Sample* out = is_direct ? reinterpret_cast<Sample*>(to + i * kGroupBytes) : detour;
       const auto a = hn::LoadU(tag, sources[0] + i);
       const auto b = hn::LoadU(tag, sources[1] + i);
       if constexpr (kSources == 2) {
-        hn::StoreInterleaved2(a, b, tag, out);
+        hn::StoreInterleaved2(a, b, tag, to + 2 * i);
       } else if constexpr (kSources == 3) {
-        hn::StoreInterleaved3(a, b, hn::LoadU(tag, sources[2] + i), tag, out);
+        hn::StoreInterleaved3(a, b, hn::LoadU(tag, sources[2] + i), tag, to + 3 * i);
       } else {
         hn::StoreInterleaved4(a, b, hn::LoadU(tag, sources[2] + i), hn::LoadU(tag, sources[3] + i),
-                              tag, out);
+                              tag, to + 4 * i);
       }
-      if (!is_direct) std::memcpy(to + i * kGroupBytes, detour, groups * kGroupBytes);
     }
+  }
+
+  template <class Sample, size_t kSources>
+  void write_interleaved(const Sample* const (&sources)[kSources], int count, uint8_t* to) const {
+    alignas(kSlack) Sample line[kSources * (kSpan + kSlack)];
+    interleave(sources, count, line);
+    write(to, line, count * kSources * sizeof(Sample));
   }
 
   template <class Sample>
@@ -143,12 +158,12 @@ class RowWriter {
     Bytes lumas;
     switch (plan_.family) {
       case OutputFamily::Packed32:
-        return interleave({in_byte(0), in_byte(1), in_byte(2), in_byte(3)}, count_,
-                          target<4>(0, y));
+        return write_interleaved({in_byte(0), in_byte(1), in_byte(2), in_byte(3)}, count_,
+                                 target<4>(0, y));
       case OutputFamily::Packed24:
-        return interleave({in_byte(0), in_byte(1), in_byte(2)}, count_, target<3>(0, y));
+        return write_interleaved({in_byte(0), in_byte(1), in_byte(2)}, count_, target<3>(0, y));
       case OutputFamily::Planar:
-        for (int c = 0; c < 3; ++c) std::memcpy(target<1>(c, y), channels[c], count_);
+        for (int c = 0; c < 3; ++c) write(target<1>(c, y), channels[c], count_);
         return;
       case OutputFamily::Yuy2: {
         Bytes planar[2];
@@ -157,21 +172,22 @@ class RowWriter {
         chroma(row, row, planar);
         interleave<uint8_t>({planar[0], planar[1]}, ceil_div(count_, 2), chromas);
         lumas[count_] = lumas[count_ - 1];
-        return interleave<uint8_t>({lumas, chromas}, round_up(count_, 2), target<2>(0, y));
+        return write_interleaved<uint8_t>({lumas, chromas}, round_up(count_, 2), target<2>(0, y));
       }
-      default: luma(row, lumas); std::memcpy(target<1>(0, y), lumas, count_);
+      default: luma(row, lumas); write(target<1>(0, y), lumas, count_);
     }
   }
 
   void store_row(const Channels<uint16_t>& row, int y) const {
     if (plan_.family == OutputFamily::Rgba64) {
-      interleave<uint16_t>({row.samples[0], row.samples[1], row.samples[2], opaque<uint16_t>()},
-                           count_, target<8>(0, y));
+      write_interleaved<uint16_t>(
+          {row.samples[0], row.samples[1], row.samples[2], opaque<uint16_t>()}, count_,
+          target<8>(0, y));
       return;
     }
     uint16_t grays[kSpan + kSlack];
     luma(row, grays);
-    std::memcpy(target<2>(0, y), grays, count_ * sizeof(uint16_t));
+    write(target<2>(0, y), grays, count_ * sizeof(uint16_t));
   }
 
   void store_chroma_420(Channels<uint8_t>& one_row, Channels<uint8_t>& other_row, int y) const {
@@ -179,14 +195,15 @@ class RowWriter {
     chroma(one_row, other_row, planar);
     const int cells = ceil_div(count_, 2);
     if (!plan_.planes[2].data) {
-      interleave<uint8_t>({planar[0], planar[1]}, cells, target<1>(1, y));
+      write_interleaved<uint8_t>({planar[0], planar[1]}, cells, target<1>(1, y));
       return;
     }
-    for (int i = 0; i < 2; ++i) std::memcpy(plan_.planes[1 + i].row(y) + x_ / 2, planar[i], cells);
+    for (int i = 0; i < 2; ++i) write(plan_.planes[1 + i].row(y) + x_ / 2, planar[i], cells);
   }
 
   const OutputPlan& plan_;
   int height_;
+  bool bypasses_cache_;
   int x_;
   int count_;
 };

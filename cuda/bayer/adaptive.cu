@@ -18,13 +18,11 @@ struct Shape : adaptive::Tile<kPitch - 2 * kMargin, kRows> {
   static constexpr int kSharedBytes = Shape::kFloats * sizeof(float);
 };
 
-#ifndef ADAPTIVE_SHAPE
-#define ADAPTIVE_SHAPE 64, 24, 3
-#endif
 // The margins cost less the larger the tile, so each is the largest that a kind of card can hold.
-using LargeShape = Shape<ADAPTIVE_SHAPE>;  // 227 KB: Hopper
-using MediumShape = Shape<32, 18, 2>;      // 99 KB: Ampere, Ada
-using SmallShape = Shape<32, 8, 2>;        // 64 KB: Turing
+// At 4K on an H200, 20 rows with 2 or 4 cells a thread took 9% and 3% longer than these.
+using LargeShape = Shape<64, 24, 3>;   // 227 KB: Hopper
+using MediumShape = Shape<32, 18, 2>;  // 99 KB: Ampere, Ada
+using SmallShape = Shape<32, 8, 2>;    // 64 KB: Turing
 static_assert(MediumShape::kSharedBytes <= 99 << 10 && SmallShape::kSharedBytes <= 64 << 10);
 
 template <class Tile>
@@ -93,12 +91,13 @@ __device__ __forceinline__ void load_tile(const Conversion& conversion, float* p
 
   const QuadReader reader(conversion.mosaic, conversion.plan.levels, place.x_of(column));
   const auto row_of = [&](int i) { return first_row + i / 2 * kRowsAtOnce - kMargin; };
-  uint2 fetched[2 * kRounds];
+  QuadReader::Fetched fetched[2 * kRounds];
 #pragma unroll
   for (int i = 0; i < 2 * kRounds; ++i) {
     fetched[i] = reader.fetch(mirror(place.y_of(2 * row_of(i) + i % 2), conversion.mosaic.height));
   }
-  const CellAmplifiers amplifiers(conversion);
+  const CellAmplifiers amplifiers = amplifiers_of(conversion);
+  const bool has_curve = conversion.plan.color.curve.active;
 #pragma unroll
   for (int i = 0; i < 2 * kRounds; ++i) {
     if (row_of(i) >= Tile::kRows + kMargin) break;
@@ -106,9 +105,9 @@ __device__ __forceinline__ void load_tile(const Conversion& conversion, float* p
     for (int x = 0; x < 4; ++x) {
       if (column + x / 2 < -kMargin || column + x / 2 >= Tile::kColumns + kMargin) continue;
       planes[row_of(i) * Tile::kPitch + column + Tile::offset_of(adaptive::mosaic(), x, i % 2)] =
-          adaptive::kFullScale * balanced_sample(reader.above_black(fetched[i], x),
-                                                 amplifiers.sites[i % 2][x % 2],
-                                                 conversion.plan.color.curve.active);
+          adaptive::sample_scale(has_curve) * balanced_sample(reader.above_black(fetched[i], x),
+                                                              amplifiers.sites[i % 2][x % 2],
+                                                              has_curve);
     }
   }
 }
@@ -129,7 +128,8 @@ __device__ __forceinline__ void store_tile(const Conversion& conversion, const f
   for (int y = 0; y < 2; ++y) {
     Pixel<float> pixels[4];
 #pragma unroll
-    for (int x = 0; x < 4; ++x) pixels[x] = adaptive::finished_pixel(cell, x, y);
+    for (int x = 0; x < 4; ++x)
+      pixels[x] = adaptive::finished_pixel(cell, x, y, color.curve.active);
     pair.rows[y] =
         color.curve.active ? develop_quad<true>(pixels, color) : develop_quad<false>(pixels, color);
     pair.y[y] = place.y_of(2 * row + y);

@@ -13,12 +13,11 @@ namespace cudacam::cuda::bayer {
 namespace {
 
 #ifndef COLOR_BLOCKS
-#define COLOR_BLOCKS 5
+#define COLOR_BLOCKS 16
 #endif
-#ifndef COLOR_WAVES
-#define COLOR_WAVES 1
+#ifndef COLOR_UNROLL
+#define COLOR_UNROLL 3
 #endif
-constexpr int kWarps = 4;
 constexpr int kBlocksPerMultiprocessor = COLOR_BLOCKS;
 constexpr int kStripWidth = 4 * (kWarpSize - 2);
 constexpr int kRadius = 2;
@@ -28,6 +27,7 @@ struct Row {
 };
 
 /// The rows of one cell, and two on either side.
+template <bool kHasCurve>
 struct Window {
   Row rows[2 + 2 * kRadius];
 
@@ -37,12 +37,14 @@ struct Window {
 
   template <DemosaicMethod kMethod>
   __device__ __forceinline__ static float divide(float sum) {
-    return sum * (1.0F / (1 << kSumShift<kMethod>));
+    const float mean = sum * (1.0F / (1 << kSumShift<kMethod>));
+    return kHasCurve ? saturate(mean) : mean;
   }
 };
 
 template <bool kHasCurve>
-__device__ __forceinline__ Row prepare_row(const QuadReader& reader, uint2 fetched,
+__device__ __forceinline__ Row prepare_row(const QuadReader& reader,
+                                           const QuadReader::Fetched& fetched,
                                            const Amplifier (&amplifiers)[2]) {
   Row row;
   float* own = row.samples + kRadius;
@@ -59,63 +61,70 @@ __device__ __forceinline__ Row prepare_row(const QuadReader& reader, uint2 fetch
 }
 
 template <DemosaicMethod kMethod, bool kHasCurve>
-__device__ __forceinline__ Quad finish_row(const Window& window, int y, const ColorPlan& plan) {
+__device__ __forceinline__ Quad finish_row(const Window<kHasCurve>& window, int y,
+                                           const ColorPlan& plan) {
   const Pixel<float> pixels[] = {
       interpolate<kMethod>(window, 0, y), interpolate<kMethod>(window, 1, y),
       interpolate<kMethod>(window, 2, y), interpolate<kMethod>(window, 3, y)};
   return develop_quad<kHasCurve>(pixels, plan);
 }
 
-template <DemosaicMethod kMethod, bool kHasCurve>
-__global__ void __launch_bounds__(kWarps* kWarpSize, kBlocksPerMultiprocessor)
+/// 32-bit RGB has kernels of its own, unrolled until the window's rows are back in their registers.
+template <DemosaicMethod kMethod, bool kHasCurve, bool kIsPacked32>
+__global__ void __launch_bounds__(kWarpSize, kBlocksPerMultiprocessor)
     color_kernel(const __grid_constant__ Conversion conversion, int strip_rows) {
   const Mosaic& mosaic = conversion.mosaic;
   const BayerPlan& plan = conversion.plan;
-  const int left = (blockIdx.x * kWarps + threadIdx.y) * kStripWidth;
-  if (left >= mosaic.width) return;
   const int lane = threadIdx.x;
-  const int x = left + 4 * (lane - 1);
+  const int x = blockIdx.x * kStripWidth + 4 * (lane - 1);
   const bool writes = lane != 0 && lane != kWarpSize - 1 && x < mosaic.width;
   const int top = blockIdx.y * strip_rows;
   const int rows = min(strip_rows, round_up(mosaic.height - top, 2));
 
-  // Lanes that nobody needs read inside the frame, which is the faster way.
-  const QuadReader reader(mosaic, plan.levels, x < mosaic.width + kRadius ? x : 0);
+  const QuadReader reader(mosaic, plan.levels, x);
   const QuadWriter writer(conversion, x);
-  const CellAmplifiers amplifiers(conversion);
   const auto y_of = [&](int row) { return plan.row_in_band(top, rows, row); };
   const auto fetch = [&](int row) { return reader.fetch(mirror_nearby(y_of(row), mosaic.height)); };
 
-  uint2 fetched[2 + 2 * kRadius];
+  QuadReader::Fetched fetched[2 + 2 * kRadius];
 #pragma unroll
   for (int i = 0; i < 2 + 2 * kRadius; ++i) fetched[i] = fetch(i - kRadius);
-  Window window;
+  const CellAmplifiers amplifiers = amplifiers_of(conversion);
+  Window<kHasCurve> window;
 #pragma unroll
   for (int i = 0; i < 2 * kRadius; ++i) {
     window.rows[i + 2] = prepare_row<kHasCurve>(reader, fetched[i], amplifiers.sites[i % 2]);
   }
 
-  uint2* next = fetched + 2 * kRadius;
-  for (int row = 0; row < rows; row += 2) {
+  QuadReader::Fetched* next = fetched + 2 * kRadius;
+  for (int row = 0;;) {
 #pragma unroll
-    for (int i = 0; i < 2 * kRadius; ++i) window.rows[i] = window.rows[i + 2];
+    for (int round = 0; round < (kIsPacked32 ? COLOR_UNROLL : 1); ++round) {
 #pragma unroll
-    for (int i = 0; i < 2; ++i) {
-      window.rows[2 * kRadius + i] = prepare_row<kHasCurve>(reader, next[i], amplifiers.sites[i]);
+      for (int i = 0; i < 2 * kRadius; ++i) window.rows[i] = window.rows[i + 2];
+#pragma unroll
+      for (int i = 0; i < 2; ++i) {
+        window.rows[2 * kRadius + i] = prepare_row<kHasCurve>(reader, next[i], amplifiers.sites[i]);
+        next[i] = fetch(row + 2 + kRadius + i);
+      }
+      const QuadPair pair{
+          {finish_row<kMethod>(window, 0, plan.color), finish_row<kMethod>(window, 1, plan.color)},
+          {y_of(row), y_of(row + 1)}};
+      if (writes) kIsPacked32 ? writer.store<OutputFamily::Packed32>(pair) : writer.store_any(pair);
+      row += 2;
+      if (row >= rows) return;
     }
-#pragma unroll
-    for (int i = 0; i < 2; ++i) next[i] = fetch(row + 2 + kRadius + i);
-
-    const QuadPair pair{{finish_row<kMethod, kHasCurve>(window, 0, plan.color),
-                         finish_row<kMethod, kHasCurve>(window, 1, plan.color)},
-                        {y_of(row), y_of(row + 1)}};
-    if (writes) writer.store_any(pair);
   }
 }
 
 template <DemosaicMethod kMethod>
-auto kernel_for(const TransferCurve& curve) {
-  return curve.active ? color_kernel<kMethod, true> : color_kernel<kMethod, false>;
+auto kernel_for(const BayerPlan& plan) {
+  if (plan.output.family == OutputFamily::Packed32) {
+    return plan.color.curve.active ? color_kernel<kMethod, true, true>
+                                   : color_kernel<kMethod, false, true>;
+  }
+  return plan.color.curve.active ? color_kernel<kMethod, true, false>
+                                 : color_kernel<kMethod, false, false>;
 }
 
 }  // namespace
@@ -123,17 +132,16 @@ auto kernel_for(const TransferCurve& curve) {
 void demosaic_color(Stream& stream, const Conversion& conversion) {
   const BayerPlan& plan = conversion.plan;
   const auto kernel = plan.method == DemosaicMethod::Malvar
-                          ? kernel_for<DemosaicMethod::Malvar>(plan.color.curve)
-                          : kernel_for<DemosaicMethod::Bilinear>(plan.color.curve);
+                          ? kernel_for<DemosaicMethod::Malvar>(plan)
+                          : kernel_for<DemosaicMethod::Bilinear>(plan);
   // A strip prepares four rows more than it writes, so strips are as long as one wave of blocks
   // allows.
-  const int columns = ceil_div(conversion.mosaic.width, kWarps * kStripWidth);
-  const int resident =
-      stream.device().limits().multiprocessors * kBlocksPerMultiprocessor * COLOR_WAVES;
+  const int columns = ceil_div(conversion.mosaic.width, kStripWidth);
+  const int resident = stream.device().limits().multiprocessors * kBlocksPerMultiprocessor;
   const int strip_rows = std::clamp(
       round_up(ceil_div(conversion.mosaic.height, std::max(resident / columns, 1)), 2), 4, 64);
   const dim3 grid(columns, ceil_div(conversion.mosaic.height, strip_rows));
-  launch(stream, kernel, {grid, dim3(kWarpSize, kWarps)}, conversion, strip_rows);
+  launch(stream, kernel, {grid, kWarpSize}, conversion, strip_rows);
 }
 
 }  // namespace cudacam::cuda::bayer

@@ -6,14 +6,9 @@
 namespace cudacam::cuda::bayer {
 namespace {
 
-#ifndef EXACT_ROWS
-#define EXACT_ROWS 8
-#endif
-#ifndef EXACT_THREADS
-#define EXACT_THREADS 128
-#endif
-constexpr int kRows = EXACT_ROWS;
-constexpr int kThreads = EXACT_THREADS;
+// Malvar at 4K on an H200: 14.4 us; 14.7 with 128 threads, and 15.6 with those and 4 rows.
+constexpr int kRows = 8;
+constexpr int kThreads = 64;
 constexpr int kRadius = 2;
 
 __device__ constexpr uint32_t in_both_halves(int value) { return (value & 0xFFFF) * 0x10001U; }
@@ -35,12 +30,9 @@ class RowReader {
   }
 
   __device__ __forceinline__ uint2 read(const uint8_t* row) const {
-    const auto word = [row](uint32_t at) {
-      return __ldg(reinterpret_cast<const uint32_t*>(row + at));
-    };
-    const uint32_t center = word(center_);
-    return {__byte_perm(word(left_), center, low_selector_),
-            __byte_perm(center, word(right_), high_selector_)};
+    const uint32_t center = load_word(row, center_);
+    return {__byte_perm(load_word(row, left_), center, low_selector_),
+            __byte_perm(center, load_word(row, right_), high_selector_)};
   }
 
  private:

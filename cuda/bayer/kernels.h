@@ -6,10 +6,10 @@
 
 namespace cudacam::cuda::bayer {
 
-/// An unpacked mosaic whose rows start on multiples of `kAlignment`. Kernels load four samples at
-/// once, and so may read a row's padding up to the next multiple.
+/// An unpacked mosaic whose rows start on multiples of `kAlignment`. Kernels load whole words,
+/// and so may read a row's padding up to the next multiple.
 struct Mosaic {
-  static constexpr int kAlignment = 8;
+  static constexpr int kAlignment = 4;
 
   Plane plane;
   int width;

@@ -39,8 +39,8 @@ __global__ void __launch_bounds__(kThreads)
 #pragma unroll 4
   for (int row = 0; row < rows; ++row) {
     const int top = 2 * (blockIdx.y * kCellRows + row);
-    const uint2 fetched[] = {reader.fetch(plan.row_in_band(top, 2, 0)),
-                             reader.fetch(plan.row_in_band(top, 2, 1))};
+    const QuadReader::Fetched fetched[] = {reader.fetch(plan.row_in_band(top, 2, 0)),
+                                           reader.fetch(plan.row_in_band(top, 2, 1))};
 #pragma unroll
     for (int left = 0; left < 4; left += 2) {
       if (x + left + 2 > mosaic.width) break;

@@ -22,13 +22,17 @@ template <bool kHasCurve>
 __device__ __forceinline__ Pixel<uint32_t> develop_two(const Pixel<float>& low,
                                                        const Pixel<float>& high,
                                                        const ColorPlan& plan) {
-  const Pixel<float> developed[] = {develop<kHasCurve>(low, plan), develop<kHasCurve>(high, plan)};
+  // The bias leaves a code in the float's low bytes, or for 8 bits above a byte of fraction that
+  // keeps the curve's offset exact enough.
+  const float bias = plan.has_deep_codes ? kIntegerBias : kIntegerBias / 256 + 0.5F;
+  const uint32_t selector = plan.has_deep_codes ? 0x5410 : 0x6521;
+  const Pixel<float> developed[] = {develop<kHasCurve>(low, plan, bias),
+                                    develop<kHasCurve>(high, plan, bias)};
   Pixel<uint32_t> codes;
 #pragma unroll
   for (int c = 0; c < 3; ++c) {
-    codes.channels[c] = __byte_perm(
-        __float_as_uint(fmaf(developed[0].channels[c], plan.full_scale, kIntegerBias)),
-        __float_as_uint(fmaf(developed[1].channels[c], plan.full_scale, kIntegerBias)), 0x5410);
+    codes.channels[c] = __byte_perm(__float_as_uint(developed[0].channels[c]),
+                                    __float_as_uint(developed[1].channels[c]), selector);
   }
   return codes;
 }

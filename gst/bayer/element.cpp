@@ -200,6 +200,12 @@ class Bayer2Rgb final : public Operation {
       bayer_->enqueue(mosaic, output, owner_.settings_, history_);
     }
 
+    std::optional<int> reach() const override {
+      const BayerSettings& settings = owner_.settings_;
+      if (settings.auto_white_balance || settings.gather_statistics) return std::nullopt;
+      return settings.method == DemosaicMethod::Adaptive ? 14 : 2;
+    }
+
     void finish(GstBuffer* output) override { owner_.publish(bayer_->report(), output); }
 
    private:

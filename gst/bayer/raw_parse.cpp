@@ -150,7 +150,12 @@ gboolean sink_event(GstBaseParse* parse, GstEvent* event) {
   return base_class().sink_event(parse, event);
 }
 
-bool announce_caps(GstBaseParse* parse, const Framing& framing) {
+bool announce_stream(GstBaseParse* parse, const Framing& framing) {
+  if (gint64 bytes = 0;
+      gst_pad_peer_query_duration(parse->sinkpad, GST_FORMAT_BYTES, &bytes) && bytes > 0) {
+    gst_base_parse_set_duration(parse, GST_FORMAT_TIME, framing.time_of(bytes / framing.frame_size),
+                                0);
+  }
   // clang-format off
   const CapsRef caps(gst_caps_new_simple("video/x-bayer",
       "format", G_TYPE_STRING, framing.format.c_str(),
@@ -173,7 +178,7 @@ GstFlowReturn handle_frame(GstBaseParse* parse, GstBaseParseFrame* frame, gint* 
     *skip = available;
     return GST_FLOW_OK;
   }
-  if (!gst_pad_has_current_caps(parse->srcpad) && !announce_caps(parse, framing)) {
+  if (!gst_pad_has_current_caps(parse->srcpad) && !announce_stream(parse, framing)) {
     return GST_FLOW_NOT_NEGOTIATED;
   }
 
@@ -196,6 +201,10 @@ GstFlowReturn handle_frame(GstBaseParse* parse, GstBaseParseFrame* frame, gint* 
   gst_buffer_add_video_meta_full(output, GST_VIDEO_FRAME_FLAG_NONE, GST_VIDEO_FORMAT_ENCODED,
                                  framing.width, framing.height, 1, offsets, strides);
   frame->out_buffer = output;
+  // After an accurate seek the base class would also push the frame that ends where it starts.
+  if (parse->segment.rate > 0 && output->pts + output->duration <= parse->segment.start) {
+    frame->flags |= GST_BASE_PARSE_FRAME_FLAG_DROP;
+  }
   return gst_base_parse_finish_frame(parse, frame, framing.frame_size);
 }
 

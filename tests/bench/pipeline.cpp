@@ -13,7 +13,6 @@ using Memory = Camera::Memory;
 
 constexpr int kFrames = 600;
 constexpr int kLiveFrames = 90;
-constexpr int kCheckedRows = 256;
 constexpr ImageInfo kMosaic{PixelFormat::Bayer, k4kWidth, k4kHeight};
 constexpr ImageInfo kPicture{PixelFormat::RGBx, k4kWidth, k4kHeight};
 
@@ -29,7 +28,7 @@ std::string chain(const std::string& properties = "") {
 
 double time_per_frame(Camera& camera, int frames = kFrames) {
   const double us = camera.time_per_frame(frames);
-  require_reference(mosaic(), camera.last_picture(), {}, kCheckedRows);
+  require_reference(mosaic(), camera.last_picture(), {});
   return us;
 }
 
@@ -91,7 +90,7 @@ const Case kPageable("pipeline-pageable", Needs::Gpu, []() -> std::vector<Result
 const Case kLatency("pipeline-latency", Needs::Gpu, []() -> std::vector<Result> {
   Camera camera(mosaic(), chain());
   const double us = median(camera.live_latencies(kLiveFrames, 60));
-  require_reference(mosaic(), camera.last_picture(), {}, kCheckedRows);
+  require_reference(mosaic(), camera.last_picture(), {});
   return {{"pipeline-latency", us}};
 });
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "core/backend.h"
 #include "tests/support/host_image.h"
 
@@ -8,18 +10,20 @@ namespace cudacam::test {
 /// A copy of a `HostImage`, guard bytes and all, in a back end's device memory.
 class DeviceImage {
  public:
-  DeviceImage(Backend& backend, HostImage image);
+  DeviceImage(Backend& backend, const HostImage& image);
 
-  ImageView view() const { return image_.view_at(block_.get()); }
+  const ImageView& view() const { return view_; }
   /// What the device holds now. Wait for the work on it first.
   const HostImage& fetch();
 
  private:
-  void transfer(uint8_t* from, uint8_t* to);
+  void transfer(const uint8_t* from, uint8_t* to, int size);
 
   Backend* backend_;
-  HostImage image_;
+  Placement placement_;
   Block block_;
+  ImageView view_;
+  std::optional<HostImage> fetched_;
 };
 
 }  // namespace cudacam::test

@@ -48,7 +48,8 @@ Placement Placement::random(Random& random) {
   return {random_int(random, 0, 17), random_int(random, 0, 19)};
 }
 
-HostImage::HostImage(const ImageInfo& info, const Placement& placement) : info_(info) {
+HostImage::HostImage(const ImageInfo& info, const Placement& placement)
+    : info_(info), placement_(placement) {
   size_t size = 0;
   for (int plane = 0; plane < info.plane_count(); ++plane) {
     offsets_[plane] = round_up(size, kGuardSize) + kGuardSize + placement.offset;

@@ -39,6 +39,7 @@ class HostImage {
   explicit HostImage(const ImageInfo& info, const Placement& placement = {});
 
   const ImageInfo& info() const { return info_; }
+  const Placement& placement() const { return placement_; }
   ImageView view() const { return view_at(const_cast<uint8_t*>(bytes_.data())); }
   /// The view of a copy of `bytes()` that starts at `base`.
   ImageView view_at(uint8_t* base) const;
@@ -65,6 +66,7 @@ class HostImage {
   void for_each_row(Visit visit) const;
 
   ImageInfo info_;
+  Placement placement_;
   size_t offsets_[kMaxPlanes] = {};
   ptrdiff_t strides_[kMaxPlanes] = {};
   std::vector<uint8_t> bytes_;

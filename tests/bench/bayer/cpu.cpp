@@ -5,14 +5,17 @@
 namespace cudacam::bench {
 namespace {
 
-/// Through a whole pipeline, since that is the only way to run the peer.
+/// Through a whole pipeline, since that is the only way to run the peer. Other memory than the
+/// pool's would be copied on the streaming thread, which is a second thread.
 double time_one_thread(const char* input, const std::string& properties,
                        const BayerSettings& settings, int frames) {
   const test::HostImage mosaic = random_mosaic(test::image_info(input, 1920, 1080));
-  Camera camera(mosaic, concat("cudabayer2rgb backend=cpu n-threads=1 ", properties,
-                               " ! video/x-raw,format=RGBx"));
+  Camera camera(
+      mosaic,
+      concat("cudabayer2rgb backend=cpu n-threads=1 ", properties, " ! video/x-raw,format=RGBx"),
+      Camera::Memory::ProposedPool);
   const double us = camera.time_per_frame(frames);
-  require_reference(mosaic, camera.last_picture(), settings, 128);
+  require_reference(mosaic, camera.last_picture(), settings);
   return us;
 }
 

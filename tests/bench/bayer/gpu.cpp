@@ -11,8 +11,6 @@ namespace {
 using test::HostImage;
 using test::Placement;
 
-constexpr int kSweepCheckedRows = 64;
-
 struct Work {
   std::string input = "rggb";
   std::string output = "RGBx";
@@ -38,11 +36,9 @@ class Frames {
     return gpu_.time([&](int i) { enqueue(gpu_.stream(), inputs_[i].view(), outputs_[i].view()); });
   }
 
-  void check(int rows = kMaxDimension) {
-    require_reference(mosaic_, outputs_.back().fetch(), settings_, rows);
-  }
+  void check() { require_reference(mosaic_, outputs_.back().fetch(), settings_); }
 
-  double time_ours(int checked_rows = kMaxDimension) {
+  double time_ours() {
     const auto bayer = gpu_.stream().create_bayer();
     const double us = time([&](cuda::Stream&, const ImageView& from, const ImageView& to) {
       bayer->enqueue(from, to, settings_);
@@ -51,7 +47,7 @@ class Frames {
       settings_.red_gain = bayer->report().red_gain;
       settings_.blue_gain = bayer->report().blue_gain;
     }
-    check(checked_rows);
+    check();
     return us;
   }
 
@@ -77,7 +73,7 @@ std::vector<Result> against_the_limit(const char* name, DemosaicMethod method) {
       frames.time([&](cuda::Stream& stream, const ImageView& from, const ImageView& to) {
         obvious_demosaic(stream, from, to, method == DemosaicMethod::Malvar);
       });
-  frames.check(kSweepCheckedRows);
+  frames.check();
   return {result};
 }
 
@@ -105,7 +101,7 @@ const Case kAdaptive("bayer-adaptive", Needs::Gpu, []() -> std::vector<Result> {
 const Case kSweep("sweep-bayer", Needs::Gpu, [] {
   std::vector<Result> results;
   const auto add = [&](const std::string& name, const Work& work) {
-    const double us = Frames(work).time_ours(kSweepCheckedRows);
+    const double us = Frames(work).time_ours();
     const double scale = 1.0 * k4kWidth * k4kHeight / (work.width * work.height);
     results.push_back(
         {.name = "sweep-bayer-" + name, .us = us, .extras = {{"us_per_4k", us * scale}}});

@@ -22,36 +22,19 @@ inline test::HostImage random_mosaic(
   test::Random random(test::random_seed());
   mosaic.fill_random(random);
   if (info.bayer.bits > 8 && !info.bayer.packed()) {
+    const int high_byte = info.bayer.packing == BayerPacking::Big ? 0 : 1;
     for (int y = 0; y < info.height; ++y) {
-      for (int x = 0; x < info.width; ++x) {
-        mosaic.set_sample(0, x, y, mosaic.sample(0, x, y) & info.bayer.max_code());
-      }
+      uint8_t* row = mosaic.view().planes[0].row(y);
+      for (int x = 0; x < info.width; ++x) row[2 * x + high_byte] &= info.bayer.max_code() >> 8;
     }
   }
   return mosaic;
 }
 
-/// The first `rows` rows of a frame.
-inline test::HostImage top_of(const test::HostImage& image, int rows) {
-  ImageView part = image.view();
-  part.info.height = rows;
-  test::HostImage top(part.info);
-  Workers(1).copy(part, top.view());
-  return top;
-}
-
-/// Holds the first `rows` rows against the reference, which takes seconds for a whole 4K frame.
 inline void require_reference(const test::HostImage& mosaic, const test::HostImage& picture,
-                              const BayerSettings& settings, int rows = kMaxDimension) {
-  constexpr int kLargestRadius = 14;
-  rows = std::min(rows, mosaic.info().height);
-  const test::HostImage input =
-      top_of(mosaic, std::min(rows + kLargestRadius, mosaic.info().height));
-  ImageInfo output = picture.info();
-  output.height = input.info().height;
-  const test::HostImage expected = top_of(reference::convert(input, output, settings), rows);
-  require(max_difference(top_of(picture, rows), expected) <=
-              reference::tolerance(input.info(), output, settings),
+                              const BayerSettings& settings) {
+  require(reference::difference(mosaic, picture, settings) <=
+              reference::tolerance(mosaic.info(), picture.info(), settings),
           "the picture differs from the reference");
 }
 

@@ -109,8 +109,7 @@ TEST_P(Quality, LargeSensorFramesMatchTheReference) {
       developed.method = method;
       developed.transfer = Transfer::Srgb;
       for (const BayerSettings& settings : {BayerSettings{.method = method}, developed}) {
-        EXPECT_LE(max_difference(convert(mosaic, "RGB", settings),
-                                 reference::convert(mosaic, output, settings)),
+        EXPECT_LE(reference::difference(mosaic, convert(mosaic, "RGB", settings), settings),
                   reference::tolerance(frame.info, output, settings))
             << frame.file << ", method " << static_cast<int>(method);
       }

@@ -56,6 +56,10 @@ std::array<Grid, 3> demosaic(const Grid& samples, BayerPattern pattern, Demosaic
 test::HostImage convert(const test::HostImage& mosaic, const ImageInfo& output,
                         const BayerSettings& settings);
 
+/// The largest difference between a picture and `convert`'s, worked out in bands on all cores.
+int difference(const test::HostImage& mosaic, const test::HostImage& picture,
+               const BayerSettings& settings);
+
 BayerStatistics statistics(const test::HostImage& mosaic, const BayerSettings& settings);
 
 /// How far a result may be from `convert`'s, in output codes.

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/workers.h"
 #include "tests/reference/bayer/bayer.h"
 
 namespace cudacam::reference {
@@ -104,6 +105,14 @@ int output_sample(const std::vector<Rgb>& pixels, const ImageInfo& output, int c
   return rounded(sum / count);
 }
 
+/// The rows from `begin`, an even number, up to `end`.
+HostImage band_of(const HostImage& image, int begin, int end) {
+  const ImageView part = image.view().band(begin, end);
+  HostImage band(part.info);
+  Workers(1).copy(part, band.view());
+  return band;
+}
+
 }  // namespace
 
 int stored_code(const HostImage& mosaic, int x, int y) {
@@ -134,6 +143,27 @@ HostImage convert(const HostImage& mosaic, const ImageInfo& output, const BayerS
     }
   }
   return picture;
+}
+
+int difference(const HostImage& mosaic, const HostImage& picture, const BayerSettings& settings) {
+  constexpr int kBandRows = 68;
+  const int margin = settings.method == DemosaicMethod::Adaptive ? 14 : 2;
+  const int height = mosaic.info().height;
+  std::vector<int> differences(ceil_div(height, kBandRows));
+  Workers(0).parallel_for(std::ssize(differences), 1, [&](int first, int last) {
+    for (int band = first; band < last; ++band) {
+      const int begin = band * kBandRows;
+      const int end = std::min(begin + kBandRows, height);
+      const int top = std::max(begin - margin, 0);
+      const HostImage input = band_of(mosaic, top, std::min(end + margin, height));
+      ImageInfo output = picture.info();
+      output.height = input.info().height;
+      differences[band] =
+          max_difference(band_of(picture, begin, end),
+                         band_of(convert(input, output, settings), begin - top, end - top));
+    }
+  });
+  return std::ranges::max(differences);
 }
 
 BayerStatistics statistics(const HostImage& mosaic, const BayerSettings& settings) {
