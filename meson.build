@@ -13,9 +13,10 @@ root_include = include_directories('.')
 # instruction set.
 add_project_arguments('-ffp-contract=off', '-Wshadow', language: 'cpp')
 
-nvcc = find_program('nvcc', '/usr/local/cuda/bin/nvcc', '/opt/cuda/bin/nvcc',
-                    required: get_option('cuda'))
-have_cuda = nvcc.found()
+nvcc_search = run_command('build-aux/find-nvcc', check: false)
+have_cuda = get_option('cuda').require(nvcc_search.returncode() == 0,
+  error_message: 'no nvcc of CUDA 12 or newer is on the PATH, in $CUDA_HOME or in /usr/local/cuda',
+).allowed()
 add_project_arguments('-DCUDACAM_HAVE_CUDA=@0@'.format(have_cuda.to_int()), language: 'cpp')
 
 subdir('core')

@@ -3,8 +3,10 @@ if not have_cuda
   subdir_done()
 endif
 
+nvcc = find_program(nvcc_search.stdout().strip())
+
 # NVIDIA's installers and conda keep headers and libraries under targets/; Debian's are in /usr.
-toolkit = fs.parent(fs.parent(run_command('realpath', nvcc.full_path(), check: true).stdout().strip()))
+toolkit = fs.parent(fs.parent(nvcc.full_path()))
 foreach target : [host_machine.cpu_family() + '-linux', 'sbsa-linux']
   if fs.is_dir(toolkit / 'targets' / target)
     toolkit = toolkit / 'targets' / target

@@ -47,6 +47,7 @@ void AsyncFilter::start() try {
     const std::scoped_lock lock(session_mutex_);
     session_ = std::move(session);
   }
+  g_object_notify(G_OBJECT(transform_), "active-backend");
   start_output();
 } catch (...) {
   stop();
