@@ -33,7 +33,7 @@ void drop_title(Tokens& tokens) {
   const std::span line(begin, std::find_if(begin, tokens.end(), is_newline));
   const auto holds_values = [](const Token& token) {
     const bool numeric = token.text.find_first_not_of("0123456789+-.,;/eE ") == token.text.npos;
-    return is_number(token) || (token.is_word() && numeric);
+    return is_number(token) || (token.is_word() && (numeric || token.text.starts_with('#')));
   };
   if (std::ranges::none_of(line, holds_values) &&
       std::ranges::count(line, '[', &Token::kind) == std::ranges::count(line, ']', &Token::kind)) {

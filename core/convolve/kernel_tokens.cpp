@@ -20,6 +20,14 @@ std::string_view trimmed(std::string_view text) {
   return text.substr(0, text.find_last_not_of(' ') + 1);
 }
 
+/// `#N/A`, `#REF!`, `#NAME?` or the hashes of a narrow column. As a comment it would hide its row.
+bool is_spreadsheet_error(std::string_view text) {
+  const size_t end = text.find_first_not_of("#ABCDEFGHIJKLMNOPQRSTUVWXYZ");
+  if (end == text.npos) return false;
+  const std::string_view signs = text[end - 1] == '#' ? ",;" : "/!?";
+  return end > 1 && signs.find(text[end]) != signs.npos;
+}
+
 char punctuation_kind(char sign) {
   if (sign == '(' || sign == '{') return '[';
   return sign == ')' || sign == '}' ? ']' : sign;
@@ -46,9 +54,10 @@ std::vector<Token> tokenize(std::string_view plain) {
   while (!plain.empty()) {
     const char first = plain.front();
     size_t length = 1;
-    // A percent sign that touches a number is a unit, and a spreadsheet's errors begin with a hash.
-    const bool comment = ((first == '#' || first == '%') && after_blank) ||
-                         (first == '%' && !tokens.back().is_word()) || plain.starts_with("//");
+    // A percent sign that touches a number is a unit.
+    const bool comment = (first == '#' && !is_spreadsheet_error(plain)) ||
+                         plain.starts_with("//") ||
+                         (first == '%' && (after_blank || !tokens.back().is_word()));
     if (comment) {
       length = plain.find('\n');
     } else if (first == '"') {
@@ -57,7 +66,7 @@ std::vector<Token> tokenize(std::string_view plain) {
       const std::string_view cell = trimmed(plain.substr(1, length++ - 1));
       if (!cell.empty()) tokens.push_back({Token::kQuoted, cell, line, after_blank});
     } else if (first == '#' || first == '%' || kWordEnds.find(first) == kWordEnds.npos) {
-      length = plain.find_first_of(kWordEnds, 1);
+      length = plain.find_first_of(kWordEnds, first == '#' ? plain.find_first_not_of('#') : 1);
       tokens.push_back({Token::kWord, plain.substr(0, length), line, after_blank});
     } else if (first != ' ') {
       tokens.push_back({punctuation_kind(first), plain.substr(0, 1), line, after_blank});
