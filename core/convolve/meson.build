@@ -1,1 +1,1 @@
-core_sources += files('kernel_text.cpp', 'kernel_tokens.cpp')
+core_sources += files('filter.cpp', 'kernel_text.cpp', 'kernel_tokens.cpp', 'pass.cpp')

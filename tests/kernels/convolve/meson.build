@@ -1,1 +1,2 @@
-kernel_test_sources += files('kernel_text_test.cpp')
+support_sources += files('../../reference/convolve/reference.cpp')
+kernel_test_sources += files('convolve_test.cpp', 'filter_test.cpp', 'kernel_text_test.cpp')
