@@ -1,6 +1,7 @@
 // From what a user sets to the coefficients that the back ends apply.
 #pragma once
 
+#include <algorithm>
 #include <memory>
 #include <optional>
 #include <vector>
@@ -51,6 +52,7 @@ struct Filter {
   Combine combine = Combine::Max;
   double offset = 0;
 
+  int radius() const { return std::max(radius_x, radius_y); }
   int width() const { return 2 * radius_x + 1; }
   int height() const { return 2 * radius_y + 1; }
   /// Whether the result is more than one kernel's sum.

@@ -4,6 +4,7 @@
 #include <cerrno>
 #include <cmath>
 #include <fstream>
+#include <memory>
 #include <span>
 #include <system_error>
 #include <utility>
@@ -76,7 +77,8 @@ Tokens with_decimal_commas(const Tokens& tokens) {
     const bool after_word = !result.empty() && result.back().is_word();
     if (after_word && is_comma_between_digits(token)) {
       ++token;
-      result.back().text = {result.back().text.data(), token->text.data() + token->text.size()};
+      result.back().text = {std::to_address(result.back().text.begin()),
+                            std::to_address(token->text.end())};
       commas = true;
     } else if (token->kind == ',' || (after_word && token->is_word())) {
       fail_at(token->line, "ambiguous: every line has a semicolon between numbers, as in a ",

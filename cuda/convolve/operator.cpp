@@ -69,12 +69,10 @@ bool is_aligned(const ImageView& image) {
   });
 }
 
-int radius_of(const Filter& filter) { return std::max(filter.radius_x, filter.radius_y); }
-
 /// By the benchmark's `sweep-paths` on an H200.
 ConvolvePath fastest_path(const Pass& pass) {
   using enum ConvolvePath;
-  if (radius_of(*pass.filter) <= 1) return Registers;
+  if (pass.filter->radius() <= 1) return Registers;
   for (const ConvolvePath path : {TensorStrips, Registers, Separable}) {
     if (can_run(path, pass)) return path;
   }
@@ -148,9 +146,10 @@ bool can_run(ConvolvePath path, const Pass& pass) {
   const Filter& filter = *pass.filter;
   switch (path) {
     case ConvolvePath::Registers:
-      return radius_of(filter) <= (filter.combines() ? 1
-                                   : filter.factors  ? kRegisterSeparableRadius
-                                                     : 2);
+      if (filter.combines()) return filter.radius() <= 1;
+      if (filter.factors) return filter.radius() <= kRegisterSeparableRadius;
+      // Tensor strips are faster for 8 bits at 5x5, so that is not compiled.
+      return filter.radius() <= (pass.sample_bytes == 2 ? 2 : 1);
     case ConvolvePath::TensorStrips:
       return pass.sample_bytes == 1 && !filter.combines() && filter.radius_y <= kStripRadius &&
              filter.radius_x * pass.channels <= kStripHaloBytes;

@@ -25,7 +25,7 @@ struct DeviceRegions {
 /// What the rows of a pass must be aligned to. Its strides must fit in 32 unsigned bits.
 inline constexpr int kPassAlignment = 16;
 
-/// Up to 3x3 banks, 5x5 kernels and separable ones of this radius run from registers.
+/// The largest separable kernel whose unfinished sums fit in registers.
 inline constexpr int kRegisterSeparableRadius = 4;
 
 struct TensorBank;

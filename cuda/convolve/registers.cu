@@ -1,6 +1,5 @@
 // Small kernels from registers: a lane keeps the unfinished sums of its run of a strip, and the
 // loop is the code of a single row.
-#include <algorithm>
 #include <bit>
 
 #include "cuda/convolve/strip.cuh"
@@ -117,7 +116,7 @@ struct Bank : Window<L, 1> {
 /// The samples of the run at `run` in shared memory, and those within reach on either side.
 template <class W>
 __device__ __forceinline__ void unpack(const uint8_t* run, const Codec& codec, float* samples) {
-  using L = typename W::L;
+  using L = W::L;
   constexpr int kHalo = std::bit_ceil<unsigned>(ceil_div(W::kRadius * L::kPixelBytes, 4));
   constexpr int kFirst = L::live(kHalo * L::kSamplesPerWord) - W::kRadius * L::kLiveChannels;
   uint32_t words[kHalo + kRunWords + kHalo];
@@ -132,7 +131,7 @@ template <class W>
 __global__ void __launch_bounds__(kWarpSize, W::kWarps)
     convolve_in_registers(const __grid_constant__ Pass pass, const __grid_constant__ Codec codec,
                           const __grid_constant__ Weights weights, int band_rows) {
-  using L = typename W::L;
+  using L = W::L;
   // A row stays in the ring until its own results are complete.
   using Rows = Strip<std::conditional_t<L::kSampleBytes == 1, uint8_t, uint16_t>,
                      std::bit_ceil(W::kRadius + 1U)>;
@@ -199,17 +198,16 @@ void launch_strips(Stream& stream, const Pass& pass, const Weights& weights) {
 
 void filter_in_registers(Stream& stream, const Pass& pass) {
   const Filter& filter = *pass.filter;
-  const int radius = std::max(filter.radius_x, filter.radius_y);
   with_layout(pass, [&]<class L>(L) {
     if (filter.combines()) {
       launch_strips<Bank<L>>(stream, pass, dense_weights(filter, 3));
-    } else if (radius <= 1) {
+    } else if (filter.radius() <= 1) {
       launch_strips<Dense<L, 1>>(stream, pass, dense_weights(filter, 3));
-    } else if (radius == 2) {
-      launch_strips<Dense<L, 2>>(stream, pass, dense_weights(filter, 5));
-    } else {
+    } else if (filter.factors) {
       using W = Separable<L, kRegisterSeparableRadius>;
-      launch_strips<W>(stream, pass, separable_weights(filter.factors.value(), W::kSide));
+      launch_strips<W>(stream, pass, separable_weights(*filter.factors, W::kSide));
+    } else if constexpr (L::kSampleBytes == 2) {
+      launch_strips<Dense<L, 2>>(stream, pass, dense_weights(filter, 5));
     }
   });
 }

@@ -77,7 +77,7 @@ __device__ __forceinline__ void slide(const float* weights, int taps, float (&su
 constexpr int kRowsAhead = 8;
 constexpr int kPixelsAhead = 2;
 /// Shared memory holds the addresses of the source rows, and then the tile.
-constexpr int kRowTableBytes = (kTileRows + kMaxKernelSide + kRowsAhead) * sizeof(void*);
+constexpr int kRowTableSize = kTileRows + kMaxKernelSide + kRowsAhead;
 
 /// Filters the quad at sample `x` of all the tile's rows.
 template <class L>
@@ -166,7 +166,7 @@ __global__ void __launch_bounds__(kMaxThreads, L::kSampleBytes == 1 && L::kChann
                        const __grid_constant__ Weights weights, Tiling tiling,
                        DeviceRegions regions) {
   extern __shared__ __align__(16) const uint8_t* rows[];
-  float* tile = reinterpret_cast<float*>(rows) + kRowTableBytes / sizeof(float);
+  float* tile = reinterpret_cast<float*>(rows + kRowTableSize);
   constexpr int kSegment = kSegmentSamples<L>;
   const int left = blockIdx.x * tiling.segments * kSegment;
   const int top = blockIdx.y * kTileRows;
@@ -196,7 +196,8 @@ __global__ void __launch_bounds__(kMaxThreads, L::kSampleBytes == 1 && L::kChann
   }
 }
 
-Weights weights_of(const Filter& filter, const Factors& factors) {
+Weights weights_of(const Filter& filter) {
+  const Factors& factors = filter.factors.value();  // NOLINT(bugprone-unchecked-optional-access)
   Weights weights{{},
                   {},
                   static_cast<float>(factors.centre * kWeightScale),
@@ -226,8 +227,9 @@ void filter_separable(Stream& stream, const Pass& pass, const DeviceRegions& reg
     const dim3 grid(ceil_div(pass.row_samples, tiling.segments * kSegmentSamples<L>),
                     ceil_div(pass.height, kTileRows));
     const int floats = kTileRows * tiling.pitch + kPixelsAhead * L::kLiveChannels;
-    launch(stream, convolve_separable<L>, {grid, dim3(tiling.threads), kRowTableBytes + floats * 4},
-           pass, Codec(pass), weights_of(filter, filter.factors.value()), tiling, regions);
+    launch(stream, convolve_separable<L>,
+           {grid, dim3(tiling.threads), 8 * kRowTableSize + 4 * floats}, pass, Codec(pass),
+           weights_of(filter), tiling, regions);
   });
 }
 

@@ -56,9 +56,9 @@ Result race_dense(ConvolveRig& rig, const std::string& name, int side) {
 }
 
 Result race_gaussian(ConvolveRig& rig, const std::string& name, int taps) {
-  const Factors factors = design_filters(gaussian(taps))->main.value().factors.value();
-  return {name, time_ours(rig, {gaussian(taps)}), time_npp_gaussian(rig, factors.row),
-          time_copy(rig)};
+  const Filter filter = design_filters(gaussian(taps))->main.value_or(Filter());
+  return {name, time_ours(rig, {gaussian(taps)}),
+          time_npp_gaussian(rig, filter.factors.value_or(Factors()).row), time_copy(rig)};
 }
 
 Case single(const std::string& name, const char* format, decltype(&race_dense) race, int size) {

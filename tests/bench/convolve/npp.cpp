@@ -29,6 +29,7 @@ double time_npp(const ConvolveRig& rig, Function function, Arguments... filter) 
 std::optional<double> time_npp_filter(const ConvolveRig& rig, const Kernel& kernel) {
   constexpr int kDivisor = 1 << 16;
   std::vector<int> scaled;
+  scaled.reserve(kernel.coefficients.size());
   for (const double weight : kernel.coefficients) scaled.push_back(std::lround(weight * kDivisor));
   Scratch float_memory(rig.gpu().backend(), MemoryKind::Device);
   Scratch int_memory(rig.gpu().backend(), MemoryKind::Device);

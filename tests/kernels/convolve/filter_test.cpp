@@ -8,7 +8,10 @@
 namespace cudacam::test {
 namespace {
 
-Filter designed(const FilterSettings& settings) { return design_filters(settings)->main.value(); }
+Filter designed(const FilterSettings& settings) {
+  return design_filters(settings)->main.value_or(Filter());
+}
+Factors factors_of(const Filter& filter) { return filter.factors.value_or(Factors()); }
 
 std::string refusal(const FilterSettings& settings) {
   try {
@@ -20,8 +23,7 @@ std::string refusal(const FilterSettings& settings) {
 }
 
 Kernel printed_gaussian(int size, double decimals) {
-  const std::vector<double> taps =
-      designed({.sigma = size / 6.0, .size = size}).factors.value().row;
+  const std::vector<double> taps = factors_of(designed({.sigma = size / 6.0, .size = size})).row;
   const double scale = std::pow(10, decimals);
   Kernel kernel{size, size, {}};
   for (const double down : taps) {
@@ -41,19 +43,18 @@ TEST(FilterDesign, SizesFollowSigma) {
 
 TEST(FilterDesign, BoxCoversTheSameAreaOfChroma) {
   const Factors factors =
-      design_filters({.name = NamedFilter::Box})->chroma_422.value().factors.value();
+      factors_of(design_filters({.name = NamedFilter::Box})->chroma_422.value_or(Filter()));
   EXPECT_EQ(factors.row, (std::vector{1.0 / 6, 4.0 / 6, 1.0 / 6}));
   EXPECT_EQ(factors.column, std::vector(3, 1.0 / 3));
 }
 
 TEST(FilterDesign, TinySigmaWithAnEvenSizeIsAMeanOfTwo) {
-  EXPECT_EQ(designed({.sigma = 1e-300, .size = 2}).factors.value().row,
-            (std::vector{0.5, 0.5, 0.0}));
+  EXPECT_EQ(factors_of(designed({.sigma = 1e-300, .size = 2})).row, (std::vector{0.5, 0.5, 0.0}));
 }
 
 TEST(FilterDesign, WholeNumbersGetWholeFactors) {
   const Factors factors =
-      designed({.kernels = parse_kernels("6 9 -3; 4 6 -2; 10 15 -5")}).factors.value();
+      factors_of(designed({.kernels = parse_kernels("6 9 -3; 4 6 -2; 10 15 -5")}));
   EXPECT_EQ(factors.row, (std::vector<double>{2, 3, -1}));
   EXPECT_EQ(factors.column, (std::vector<double>{3, 2, 5}));
   EXPECT_FALSE(designed({.kernels = parse_kernels("9000 9001; 9001 9002")}).factors);
