@@ -12,7 +12,7 @@ inline constexpr int kStatisticsWhite = 65535;
 /// Channels are in the order first, green, second; green counts both samples of a cell.
 enum CellSum {
   kChannelSums = 0,
-  kBalanceSums = 3,  ///< the same over the cells that say something about the light's colour
+  kBalanceSums = 3,  ///< the same, weighted by what each cell says about the light
   kBalanceCells = 6,
   kClippedSamples = 7,
   kCellSumCount = 8,
@@ -51,10 +51,12 @@ CUDACAM_INLINE void add_cell(Sum (&sums)[kCellSumCount], int first, int green_be
     sums[kClippedSamples] += sample == kStatisticsWhite;
   }
   sums[kBalanceCells] += is_usable;
+  // Bright things are more often white than dark ones are grey. The weight is at most 61.
+  const int weight = is_usable ? (channels[1] >> 11) + 1 : 0;
   CUDACAM_UNROLL
   for (int channel = 0; channel < 3; ++channel) {
     sums[kChannelSums + channel] += channels[channel];
-    sums[kBalanceSums + channel] += is_usable ? channels[channel] : 0;
+    sums[kBalanceSums + channel] += weight * channels[channel];
   }
 }
 
@@ -73,7 +75,7 @@ struct BalanceStep {
 BalanceStep plan_balance_step(const ImageInfo& mosaic, const BayerPlan& plan,
                               const BalanceHistory& history);
 
-/// Grey world: the gains that make the mean of the usable cells neutral.
+/// Grey world: the gains that make the weighted mean of the usable cells neutral.
 CUDACAM_INLINE Balance next_balance(const Balance& previous, const MosaicSums& sums,
                                     const BalanceStep& step) {
   if (sums.cells[kBalanceCells] < step.least_cells) return previous;

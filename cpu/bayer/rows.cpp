@@ -86,7 +86,7 @@ void sum_cell_rows(const ImageView& mosaic, const BayerPlan& plan, int begin, in
     }
     for (uint16_t& code : rows) code = statistics_level(code, plan.levels);
 
-    uint32_t row_sums[kCellSumCount] = {};
+    uint64_t row_sums[kCellSumCount] = {};
     for (int x = 0; x < count; x += 2) {
       add_cell(row_sums, upper[x], upper[x + 1], lower[x], lower[x + 1]);
     }

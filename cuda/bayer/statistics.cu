@@ -5,7 +5,7 @@ namespace cudacam::cuda::bayer {
 namespace {
 
 constexpr int kThreads = 128;
-// Few enough that a block's sums fit 32 bits.
+// Few enough that a warp's sums fit 32 bits.
 constexpr int kCellRows = 8;
 
 __device__ __forceinline__ unsigned warp_sum(unsigned value) {
@@ -22,7 +22,7 @@ __device__ __forceinline__ unsigned warp_sum(unsigned value) {
 __global__ void __launch_bounds__(kThreads)
     sums_kernel(const __grid_constant__ Mosaic mosaic, const __grid_constant__ BayerPlan plan,
                 MosaicSums* frame_sums) {
-  __shared__ unsigned block_sums[kCellSumCount];
+  __shared__ unsigned long long block_sums[kCellSumCount];
   __shared__ unsigned histogram[kHistogramBins];
   const int thread = threadIdx.x;
   if (thread < kCellSumCount) block_sums[thread] = 0;

@@ -1,4 +1,5 @@
 // Known values, photographs and real sensor frames.
+#include <algorithm>
 #include <cmath>
 #include <cstdio>
 
@@ -115,6 +116,22 @@ TEST_P(Quality, LargeSensorFramesMatchTheReference) {
       }
     }
   }
+}
+
+TEST_P(Quality, LargeChartHasNeutralGreysWithAutomaticBalance) {
+  REQUIRE_DATA(file, "raw/colorchecker_1920x1080_bggr12le.raw");
+  const HostImage picture = convert(load_raw(file, image_info("bggr12le", 1920, 1080)), "RGBA64_LE",
+                                    {.auto_white_balance = true});
+  double worst = 0;
+  for (const int center : {590, 720, 850, 978, 1104, 1230}) {
+    double sums[3] = {};
+    for (int i = 0; i < 60 * 60; ++i) {
+      for (int c = 0; c < 3; ++c) sums[c] += picture.sample(c, center - 30 + i % 60, 820 + i / 60);
+    }
+    worst = std::max({worst, std::abs(sums[0] / sums[1] - 1), std::abs(sums[2] / sums[1] - 1)});
+  }
+  std::printf("Grey patches: red and blue within %.1f%% of green\n", 100 * worst);
+  EXPECT_LT(worst, 0.06);
 }
 
 INSTANTIATE_KERNEL_TESTS(Quality);
