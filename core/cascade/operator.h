@@ -1,10 +1,71 @@
+// The detection operation: the steps that both back ends share, and the ones that each supplies.
 #pragma once
 
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "core/bayer/operator.h"
+#include "core/cascade/detection.h"
+#include "core/cascade/pixels.h"
+#include "core/cascade/pyramid.h"
+#include "core/scratch.h"
+
 namespace cudacam {
+
+/// As in OpenCV's `detectMultiScale`, with the defaults of GStreamer's `facedetect`.
+struct CascadeSettings {
+  std::shared_ptr<const cascade::Model> model;
+  double scale_factor = 1.25;
+  int min_neighbors = 3;
+  cascade::Size min_size = {30, 30};
+  cascade::Size max_size = {};
+};
+
+struct CascadeReport {
+  static constexpr size_t kMaxCandidates = 1'000'000;
+
+  std::vector<cascade::Detection> detections;
+  /// Whether there were more than `kMaxCandidates`, so that some were left out.
+  bool truncated = false;
+};
 
 class CascadeOperator {
  public:
   virtual ~CascadeOperator() = default;
+
+  /// Enqueues the search of a frame in device memory. Unless the frame's size and the settings are
+  /// the same as before, the queue must be done with the previous one.
+  void enqueue(const ImageView& frame, const CascadeSettings& settings);
+
+  /// Groups the last frame's candidates on the calling thread, once its queue is done.
+  CascadeReport report();
+
+  /// Enqueues the drawing of boxes on a frame in device memory, which must not be Bayer.
+  virtual void enqueue_outlines(const ImageView& frame,
+                                std::span<const cascade::Detection> detections) = 0;
+
+ protected:
+  CascadeOperator(Backend& backend, Queue& queue)
+      : queue_(queue), gray_(backend, MemoryKind::Device) {}
+
+ private:
+  /// Called before the first scan with a model; `use_pyramid` follows.
+  virtual void use_model(const cascade::Model& model) = 0;
+  virtual void use_pyramid(const cascade::Pyramid& pyramid) = 0;
+  virtual void enqueue_gray(const cascade::GrayReader& reader, const ImageView& gray) = 0;
+  virtual void enqueue_scan(const Plane& gray) = 0;
+  /// In any order. If there are over `kMaxCandidates`, any more than that many will do.
+  virtual std::span<const cascade::Candidate> candidates() = 0;
+
+  Plane to_gray(const ImageView& frame);
+
+  Queue& queue_;
+  Scratch gray_;
+  std::unique_ptr<BayerOperator> demosaic_;
+  std::shared_ptr<const cascade::Model> model_;
+  std::unique_ptr<const cascade::Pyramid> pyramid_;
+  int min_neighbors_ = 0;
 };
 
 }  // namespace cudacam

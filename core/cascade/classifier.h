@@ -1,0 +1,156 @@
+// A model compiled for one table layout, and its evaluation on host or device.
+//
+// OpenCV adds a stage's leaves in order, in double precision. Here they are rounded to integer
+// votes, which lanes and warps can add in any order. Only a total so near the threshold that the
+// rounding could matter is worked out again in OpenCV's way, so the verdict is always the same.
+#pragma once
+
+#include <vector>
+
+#include "core/cascade/table.h"
+
+namespace cudacam::cascade {
+
+/// A stage, with its threshold in votes. Totals between the two bounds are undecided.
+struct Gate {
+  Stage stage;
+  int reject_below;
+  int accept_from;
+};
+
+/// `Offset` counts table entries from a window's origin.
+template <class Offset>
+struct alignas(16) HaarNode {
+  static constexpr bool kNeedsContrast = true;
+
+  Offset corners[3][4];  ///< A rectangle's sum is the first and last, less the other two.
+  float weights[3];
+  float threshold;
+  int votes[2];
+};
+
+template <class Offset>
+struct alignas(16) LbpNode {
+  static constexpr bool kNeedsContrast = false;
+
+  Offset columns[4];  ///< of the grid's lines
+  Offset rows[4];
+  uint32_t left_codes[8];
+  int votes[2];
+};
+
+/// The part of a compiled model that is the same for every layout.
+struct Ballot {
+  explicit Ballot(const Model& model);
+
+  std::vector<Gate> gates;
+  std::vector<Branch> branches;  ///< two for each node
+  std::vector<int> votes;        ///< one for each branch
+};
+
+/// For `HaarNode` and `LbpNode` of `uint16_t` or `uint32_t`, which must hold `layout.entries`.
+template <class CompiledNode>
+std::vector<CompiledNode> compile_nodes(const Model& model, const Ballot& ballot,
+                                        const TableLayout& layout);
+
+struct Window {
+  const uint32_t* origin;  ///< in its tile's table
+  float normalizer;        ///< for Haar features
+};
+
+/// nvcc would fuse a product with the sum that it feeds, which OpenCV's results do not allow.
+CUDACAM_INLINE float unfused_product(float a, float b) {
+#ifdef __CUDA_ARCH__
+  return __fmul_rn(a, b);
+#else
+  return a * b;
+#endif
+}
+
+/// Tests several windows at once, so that they share the cost of reading the node.
+template <class Offset, int kCount>
+CUDACAM_INLINE void test_node(const HaarNode<Offset>& node, const Window (&windows)[kCount],
+                              bool (&goes_left)[kCount]) {
+  const auto term = [&](int rect, int i) {
+    const uint32_t* table = windows[i].origin;
+    const Offset* at = node.corners[rect];
+    const int sum = table[at[0]] - table[at[1]] - table[at[2]] + table[at[3]];
+    return unfused_product(node.weights[rect], static_cast<float>(sum));
+  };
+  float values[kCount];
+  for (int i = 0; i < kCount; ++i) values[i] = term(0, i) + term(1, i);
+  if (node.weights[2] != 0) {
+    for (int i = 0; i < kCount; ++i) values[i] += term(2, i);
+  }
+  for (int i = 0; i < kCount; ++i) goes_left[i] = values[i] * windows[i].normalizer < node.threshold;
+}
+
+template <class Offset, int kCount>
+CUDACAM_INLINE void test_node(const LbpNode<Offset>& node, const Window (&windows)[kCount],
+                              bool (&goes_left)[kCount]) {
+  for (int i = 0; i < kCount; ++i) {
+    const auto corner = [&](int x, int y) {
+      return windows[i].origin[node.columns[x] + node.rows[y]];
+    };
+    const auto cell = [&](int x, int y) -> int {
+      return (corner(x + 1, y + 1) - corner(x, y + 1)) - (corner(x + 1, y) - corner(x, y));
+    };
+    const int centre = cell(1, 1);
+    const auto bit = [&](int x, int y, int value) { return cell(x, y) >= centre ? value : 0; };
+    // The top row of cells gives the code's three high bits.
+    const int word = bit(0, 0, 4) | bit(1, 0, 2) | bit(2, 0, 1);
+    const int shift = bit(2, 1, 16) | bit(2, 2, 8) | bit(1, 2, 4) | bit(0, 2, 2) | bit(0, 1, 1);
+    goes_left[i] = (node.left_codes[word] >> shift & 1) != 0;
+  }
+}
+
+/// A view of a compiled model, in the memory of whichever processor runs it.
+template <class CompiledNode>
+struct Classifier {
+  const CompiledNode* nodes;
+  const Branch* branches;
+  bool only_stumps;
+
+  /// Walks from a node to a leaf, and returns the index of the leaf's branch.
+  CUDACAM_INLINE int descend(int node, const Window& window) const {
+    for (;;) {
+      bool goes_left[1];
+      test_node(nodes[node], {window}, goes_left);
+      const int branch = 2 * node + (goes_left[0] ? 0 : 1);
+      node = branches[branch].next;
+      if (node == 0) return branch;
+    }
+  }
+
+  /// Adds one tree's vote to each window's total.
+  template <int kCount>
+  CUDACAM_INLINE void vote(int tree, const Window (&windows)[kCount], int (&totals)[kCount]) const {
+    const CompiledNode& root = nodes[tree];
+    const int left_vote = root.votes[0];
+    const int right_vote = root.votes[1];
+    bool goes_left[kCount];
+    test_node(root, windows, goes_left);
+    for (int i = 0; i < kCount; ++i) totals[i] += goes_left[i] ? left_vote : right_vote;
+    if (only_stumps) return;
+    // A branch that leads on has voted 0.
+    for (int i = 0; i < kCount; ++i) {
+      const int next = branches[2 * tree + (goes_left[i] ? 0 : 1)].next;
+      if (next == 0) continue;
+      const int branch = descend(next, windows[i]);
+      totals[i] += nodes[branch / 2].votes[branch % 2];
+    }
+  }
+
+  /// The verdict on a window whose trees have all voted.
+  CUDACAM_INLINE bool passes(const Gate& gate, int total, const Window& window) const {
+    if (total < gate.reject_below) return false;
+    if (total >= gate.accept_from) return true;
+    double exact = 0;
+    for (int i = 0; i < gate.stage.tree_count; ++i) {
+      exact += branches[descend(gate.stage.first_tree + i, window)].leaf;
+    }
+    return !(exact < gate.stage.threshold);  // as in OpenCV, NaN passes
+  }
+};
+
+}  // namespace cudacam::cascade

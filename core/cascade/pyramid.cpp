@@ -1,0 +1,93 @@
+#include "core/cascade/pyramid.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/error.h"
+
+namespace cudacam::cascade {
+namespace {
+
+template <class Real>
+int nearest(Real value) {
+  return static_cast<int>(std::rint(value));
+}
+
+template <class Real>
+Size scaled(Size size, Real scale) {
+  return {nearest(size.width * scale), nearest(size.height * scale)};
+}
+
+bool fits(Size inner, Size outer) {
+  return inner.width <= outer.width && inner.height <= outer.height;
+}
+
+std::vector<float> choose_scales(const Search& search) {
+  std::vector<float> all;
+  for (double scale = 1; fits(scaled(search.window, scale), search.picture);
+       scale *= search.scale_factor) {
+    all.push_back(static_cast<float>(scale));
+  }
+  const bool unlimited = search.max_size.width == 0 || search.max_size.height == 0;
+  std::vector<float> kept;
+  std::ranges::copy_if(all, std::back_inserter(kept), [&](float scale) {
+    const Size box = scaled(search.window, scale);
+    return fits(search.min_size, box) && fits(box, unlimited ? search.picture : search.max_size);
+  });
+  if (!kept.empty() || all.empty()) return kept;
+
+  return {std::ranges::min(all, {}, [&](float scale) {
+    const Size box = scaled(search.window, scale);
+    const int64_t dx = box.width - search.min_size.width;
+    const int64_t dy = box.height - search.min_size.height;
+    return dx * dx + dy * dy;
+  })};
+}
+
+/// Appends the taps of one axis, and returns the index of the first.
+int append_taps(int source_length, int length, std::vector<Tap>& taps) {
+  const int first = static_cast<int>(taps.size());
+  const double ratio = 1 / (static_cast<double>(length) / source_length);
+  for (int i = 0; i < length; ++i) {
+    const double position = std::clamp(ratio * (i + 0.5) - 0.5, 0.0, source_length - 1.0);
+    const auto index = static_cast<uint16_t>(position);
+    taps.push_back({index, static_cast<uint16_t>(nearest((position - index) * 256))});
+  }
+  return first;
+}
+
+}  // namespace
+
+Pyramid::Pyramid(const Search& wanted) : search(wanted) {
+  if (!std::isfinite(search.scale_factor) || search.scale_factor < kMinScaleFactor ||
+      search.scale_factor > kMaxDimension) {
+    throw Error(ErrorKind::Setting, "scale-factor is ", search.scale_factor,
+                ", but must be from ", kMinScaleFactor, " to ", kMaxDimension);
+  }
+  const auto [width, height] = search.picture;
+  int stripes = 0;
+  for (const float scale : choose_scales(search)) {
+    const Size size{nearest(width / scale), nearest(height / scale)};
+    if (!fits(search.window, size)) break;
+    const int step = scale < 2 ? 2 : 1;
+    const int across = size.width - search.window.width + 1;
+    const int down = size.height - search.window.height + 1;
+
+    // OpenCV shares rows out in stripes, which can leave the last row of a level unsearched.
+    if (levels.empty()) stripes = ceil_div(across, 32);
+    const int rows_in_stripes = stripes * std::max(1, ceil_div(down / step, stripes));
+    const Size positions{ceil_div(across, step), std::min(ceil_div(down, step), rows_in_stripes)};
+
+    levels.push_back({scale, size, scaled(search.window, scale), step, positions,
+                      append_taps(width, size.width, taps),
+                      append_taps(height, size.height, taps)});
+  }
+}
+
+Rect Pyramid::box_of(const Candidate& candidate) const {
+  const Level& level = levels[candidate.level];
+  return {nearest(candidate.column * level.step * level.scale),
+          nearest(candidate.row * level.step * level.scale), level.box.width, level.box.height};
+}
+
+}  // namespace cudacam::cascade
