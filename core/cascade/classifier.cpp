@@ -83,7 +83,7 @@ void compile_test(const Node& node, const TableLayout& layout, LbpNode<Offset>& 
 
 }  // namespace
 
-Ballot::Ballot(const Model& model) : votes(2 * model.nodes.size()) {
+Ballot::Ballot(const Model& model) : only_stumps(std::ssize(model.nodes) == model.tree_count()), votes(2 * model.nodes.size()) {
   for (const Node& node : model.nodes) {
     branches.insert(branches.end(), node.branches.begin(), node.branches.end());
   }

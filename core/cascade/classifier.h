@@ -43,6 +43,7 @@ struct alignas(16) LbpNode {
 struct Ballot {
   explicit Ballot(const Model& model);
 
+  bool only_stumps;
   std::vector<Gate> gates;
   std::vector<Branch> branches;  ///< two for each node
   std::vector<int> votes;        ///< one for each branch
@@ -143,8 +144,11 @@ struct Classifier {
 
   /// The verdict on a window whose trees have all voted.
   CUDACAM_INLINE bool passes(const Gate& gate, int total, const Window& window) const {
-    if (total < gate.reject_below) return false;
-    if (total >= gate.accept_from) return true;
+    // One test for both bounds, whose outcome a CPU can predict.
+    const auto above_rejection = [&](unsigned value) { return value - gate.reject_below; };
+    if (above_rejection(total) >= above_rejection(gate.accept_from)) {
+      return total >= gate.accept_from;
+    }
     double exact = 0;
     for (int i = 0; i < gate.stage.tree_count; ++i) {
       exact += branches[descend(gate.stage.first_tree + i, window)].leaf;

@@ -63,7 +63,6 @@ struct Model {
   std::vector<Node> nodes;
 
   int tree_count() const { return stages.back().first_tree + stages.back().tree_count; }
-  bool has_only_stumps() const { return std::ssize(nodes) == tree_count(); }
 };
 
 /// Reads either of OpenCV's formats. An error gives the cause, and leaves naming the file to the

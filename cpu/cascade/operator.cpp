@@ -1,12 +1,135 @@
 #include "core/cascade/operator.h"
 
-#include "core/error.h"
+#include <algorithm>
+#include <atomic>
+#include <mutex>
+
+#include "cpu/cascade/scan.h"
+#include "cpu/cascade/tables.h"
 #include "cpu/task_queue.h"
 
 namespace cudacam::cpu {
+namespace {
+
+using namespace cascade;
+
+constexpr int kGrayGrainPixels = 1 << 16;
+
+struct CompiledModel {
+  explicit CompiledModel(const Model& model) : ballot(model) {
+    for (int step = 1; step <= 2; ++step) {
+      Program& program = programs[step - 1];
+      program.layout = {model, kTilePositions, step};
+      if (model.kind == FeatureKind::Haar) {
+        program.haar_nodes = compile_nodes<HaarNode<uint32_t>>(model, ballot, program.layout);
+      } else {
+        program.lbp_nodes = compile_nodes<LbpNode<uint32_t>>(model, ballot, program.layout);
+      }
+    }
+  }
+
+  Ballot ballot;
+  Program programs[2];
+};
+
+class CpuCascade final : public CascadeOperator {
+ public:
+  explicit CpuCascade(TaskQueue& queue) : CascadeOperator(queue.backend(), queue), queue_(queue) {}
+
+  void enqueue_outlines(const ImageView& frame, std::span<const Detection> detections) override {
+    queue_.enqueue([pen = Pen(frame), all = std::vector(detections.begin(), detections.end())] {
+      for (const Detection& detection : all) pen.outline(detection.box);
+    });
+  }
+
+ private:
+  void use_model(const Model& model) override { model_ = std::make_unique<CompiledModel>(model); }
+
+  void use_pyramid(const Pyramid& pyramid) override {
+    pyramid_ = &pyramid;
+    bands_.clear();
+    for (size_t level = 0; level < pyramid.levels.size(); ++level) {
+      for (int row = 0; row < pyramid.levels[level].positions.height; row += kTilePositions.height) {
+        bands_.push_back({static_cast<uint16_t>(level), 0, static_cast<uint16_t>(row)});
+      }
+    }
+  }
+
+  void enqueue_gray(const GrayReader& reader, const ImageView& gray) override {
+    queue_.enqueue([this, reader, gray] {
+      const int width = gray.info.width;
+      queue_.workers().parallel_for(
+          gray.info.height, ceil_div(kGrayGrainPixels, width), [&](int begin, int end) {
+            // A copy that the writes cannot alias stays in registers.
+            const GrayReader read = reader;
+            for (int y = begin; y < end; ++y) {
+              std::generate_n(gray.planes[0].row(y), width, [&, x = 0]() mutable { return read(x++, y); });
+            }
+          });
+    });
+  }
+
+  void enqueue_scan(const Plane& gray) override {
+    queue_.enqueue([this, gray] {
+      candidates_.clear();
+      // Bands differ in cost, so each worker takes whichever is next, and keeps its tables.
+      std::atomic<size_t> next = 0;
+      const int workers = std::min<size_t>(queue_.workers().thread_count(), bands_.size());
+      queue_.workers().parallel_for(workers, 1, [&](int, int) {
+        TileTables tables;
+        for (size_t band = next++; band < bands_.size(); band = next++) {
+          if (!add_candidates(scan_band(gray, bands_[band], tables))) break;
+        }
+      });
+    });
+  }
+
+  std::span<const Candidate> candidates() override { return candidates_; }
+
+  /// A band is a row of tiles. They go from left to right, as the skip rule does.
+  std::vector<Candidate> scan_band(const Plane& gray, Candidate corner, TileTables& tables) const {
+    const Level& level = pyramid_->levels[corner.level];
+    const Program& program = model_->programs[level.step - 1];
+    std::vector<Candidate> found;
+    bool skips[kTilePositions.height] = {};
+    int columns[kTilePositions.width];
+    for (; corner.column < level.positions.width; corner.column += kTilePositions.width) {
+      const Size used{std::min(kTilePositions.width, level.positions.width - corner.column),
+                      std::min(kTilePositions.height, level.positions.height - corner.row)};
+      tables.build(gray, *pyramid_, corner, used, program.layout, !program.haar_nodes.empty());
+      for (int row = 0; row < used.height; ++row) {
+        const int origin = program.layout.origin(0, row);
+        const WindowRow windows{tables.sums() + origin, tables.squares() + origin, used.width,
+                                skips[row]};
+        const int count = scan_row(model_->ballot, program, windows, columns);
+        for (const int column : std::span(columns, count)) {
+          found.push_back({corner.level, static_cast<uint16_t>(corner.column + column),
+                           static_cast<uint16_t>(corner.row + row)});
+        }
+      }
+    }
+    return found;
+  }
+
+  /// Returns whether there is room for more.
+  bool add_candidates(const std::vector<Candidate>& found) {
+    const std::scoped_lock lock(candidates_mutex_);
+    candidates_.insert(candidates_.end(), found.begin(), found.end());
+    return candidates_.size() <= CascadeReport::kMaxCandidates;
+  }
+
+  TaskQueue& queue_;
+  std::unique_ptr<const CompiledModel> model_;
+  const Pyramid* pyramid_ = nullptr;
+  std::vector<Candidate> bands_;  ///< the first position of each
+  std::mutex candidates_mutex_;
+  std::vector<Candidate> candidates_;
+};
+
+}  // namespace
 
 std::unique_ptr<CascadeOperator> TaskQueue::create_cascade() {
-  throw Error(ErrorKind::Device, "The cascade operation is not written yet");
+  return std::make_unique<CpuCascade>(*this);
 }
 
 }  // namespace cudacam::cpu

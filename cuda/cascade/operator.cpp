@@ -1,12 +1,85 @@
 #include "core/cascade/operator.h"
 
-#include "core/error.h"
-#include "cuda/stream.h"
+#include "cuda/cascade/plan.h"
 
 namespace cudacam::cuda {
+namespace {
+
+using cascade::Candidate;
+
+class CudaCascade final : public CascadeOperator {
+ public:
+  CudaCascade(Stream& stream, const std::optional<CascadeTuning>& tuning)
+      : CascadeOperator(stream.device(), stream), stream_(stream), forced_(tuning), plan_(stream) {}
+
+  void enqueue_outlines(const ImageView& frame,
+                        std::span<const cascade::Detection> detections) override {
+    launch_outlines(stream_, cascade::Pen(frame), detections);
+  }
+
+ private:
+  void use_model(const cascade::Model& model) override {
+    tuning_ = forced_.value_or(CascadeTuning::best_for(model.kind));
+    plan_.set_model(model, tuning_);
+  }
+
+  void use_pyramid(const cascade::Pyramid& pyramid) override {
+    plan_.set_pyramid(pyramid, tuning_);
+  }
+
+  void enqueue_gray(const cascade::GrayReader& reader, const ImageView& gray) override {
+    launch_gray(stream_, reader, gray);
+  }
+
+  void enqueue_scan(const Plane& gray) override {
+    const Job& job = plan_.job();
+    launch_pyramid(stream_, job, gray);
+    tuning_.scan(stream_, job);
+    if (job.straggler_capacity > 0) launch_finish(stream_, job);
+    launch_collect(stream_, job);
+  }
+
+  std::span<const Candidate> candidates() override {
+    const Summary& summary = *plan_.job().summary;
+    if (summary.candidate_count <= Summary::kCapacity) {
+      candidates_.assign(summary.candidates, summary.candidates + summary.candidate_count);
+    } else {
+      fetch_whole_list(summary.candidate_count);
+    }
+    std::erase_if(candidates_, [](const Candidate& each) { return each.level == kWithdrawn; });
+    return candidates_;
+  }
+
+  void fetch_whole_list(size_t count) {
+    candidates_.resize(count);
+    const ContextScope scope(stream_.context());
+    check(cudaMemcpyAsync(candidates_.data(), plan_.job().candidates, count * sizeof(Candidate),
+                          cudaMemcpyDeviceToHost, stream_.handle()),
+          "fetch the detections from the GPU");
+    stream_.wait();
+  }
+
+  Stream& stream_;
+  std::optional<CascadeTuning> forced_;
+  CascadeTuning tuning_ = {};
+  CascadePlan plan_;
+  std::vector<Candidate> candidates_;
+};
+
+}  // namespace
+
+CascadeTuning CascadeTuning::best_for(cascade::FeatureKind kind) {
+  if (kind == cascade::FeatureKind::Haar) return {512, {32, 32}, 8, 500};
+  return {256, {32, 16}, 4, 500};
+}
+
+std::unique_ptr<CascadeOperator> create_cascade(Stream& stream,
+                                                const std::optional<CascadeTuning>& tuning) {
+  return std::make_unique<CudaCascade>(stream, tuning);
+}
 
 std::unique_ptr<CascadeOperator> Stream::create_cascade() {
-  throw Error(ErrorKind::Device, "The cascade operation is not written yet");
+  return cuda::create_cascade(*this, std::nullopt);
 }
 
 }  // namespace cudacam::cuda

@@ -1,0 +1,83 @@
+// The kernels that write pixels: grey, the pyramid's levels, and outlines.
+#include <algorithm>
+
+#include "cuda/cascade/job.h"
+#include "cuda/launch.cuh"
+
+namespace cudacam::cuda {
+namespace {
+
+constexpr int kGrayThreads = 256;
+constexpr int kGrayRows = 4;
+constexpr int kOutlineThreads = 128;
+
+/// Boxes travel as a launch's parameters, so drawing needs no memory of its own.
+struct BoxBatch {
+  static constexpr int kCapacity = 128;
+  Rect boxes[kCapacity];
+};
+
+__global__ void convert_to_gray(const __grid_constant__ cascade::GrayReader reader, Plane gray,
+                                cascade::Size size) {
+  const int x = blockIdx.x * kGrayThreads + threadIdx.x;
+  const int top = blockIdx.y * kGrayRows;
+  if (x >= size.width) return;
+  uint8_t values[kGrayRows];
+  for (int i = 0; i < kGrayRows; ++i) values[i] = reader(x, min(top + i, size.height - 1));
+  for (int i = 0; i < kGrayRows; ++i) {
+    if (top + i < size.height) gray.row(top + i)[x] = values[i];
+  }
+}
+
+__global__ void __launch_bounds__(kPatch.width)
+    build_pyramid(const __grid_constant__ Job job, Plane gray) {
+  if (blockIdx.x == 0 && threadIdx.x == 0) *job.counters = {};
+  const Corner corner = job.patches[blockIdx.x];
+  const DeviceLevel level = job.levels[corner.level];
+  const int x = corner.x + threadIdx.x;
+  if (x >= level.size.width) return;
+  const cascade::Tap column = job.taps[level.column_taps + x];
+
+  // All the reads come first, since the compiler must assume that a write could change them.
+  uint8_t values[kPatch.height];
+#pragma unroll
+  for (int i = 0; i < kPatch.height; ++i) {
+    const cascade::Tap row = job.taps[level.row_taps + min(corner.y + i, level.size.height - 1)];
+    values[i] = cascade::resample(gray.row(row.index), gray.row(row.next()), column, row);
+  }
+  uint8_t* out = job.pixels + level.first_pixel + static_cast<size_t>(corner.y) * level.pitch + x;
+#pragma unroll
+  for (int i = 0; i < kPatch.height; ++i) {
+    if (corner.y + i < level.size.height) out[i * level.pitch] = values[i];
+  }
+}
+
+__global__ void draw_outlines(const __grid_constant__ cascade::Pen pen,
+                              const __grid_constant__ BoxBatch batch) {
+  pen.outline(batch.boxes[blockIdx.x], threadIdx.x, blockDim.x);
+}
+
+}  // namespace
+
+void launch_gray(Stream& stream, const cascade::GrayReader& reader, const ImageView& gray) {
+  const cascade::Size size{gray.info.width, gray.info.height};
+  const dim3 grid(ceil_div(size.width, kGrayThreads), ceil_div(size.height, kGrayRows));
+  launch(stream, convert_to_gray, {grid, dim3(kGrayThreads)}, reader, gray.planes[0], size);
+}
+
+void launch_pyramid(Stream& stream, const Job& job, const Plane& gray) {
+  launch(stream, build_pyramid, {dim3(job.patch_count), dim3(kPatch.width)}, job, gray);
+}
+
+void launch_outlines(Stream& stream, const cascade::Pen& pen,
+                     std::span<const cascade::Detection> detections) {
+  while (!detections.empty()) {
+    const size_t count = std::min<size_t>(detections.size(), BoxBatch::kCapacity);
+    BoxBatch batch;
+    for (size_t i = 0; i < count; ++i) batch.boxes[i] = detections[i].box;
+    launch(stream, draw_outlines, {dim3(count), dim3(kOutlineThreads)}, pen, batch);
+    detections = detections.subspan(count);
+  }
+}
+
+}  // namespace cudacam::cuda

@@ -1,0 +1,32 @@
+#include <opencv2/core/utility.hpp>
+
+#include "cpu/backend.h"
+#include "tests/bench/cascade/work.h"
+
+namespace cudacam::bench {
+namespace {
+
+/// `threads` is 0 for one on each core.
+Result measure(const std::string& name, const CascadeWork& work, int threads) {
+  const auto backend = cpu::create_backend(threads);
+  const auto queue = backend->create_queue();
+  const double us = work.time(*queue, *queue->create_cascade(), work.picture.view(), 5);
+
+  const int usual_threads = cv::getNumThreads();
+  cv::setNumThreads(backend->workers().thread_count());
+  const double peer_us = time_on_host(3, [&] { work.opencv.detect(work.picture, work.settings); });
+  cv::setNumThreads(usual_threads);
+  return {name, us, peer_us, {}, {{"threads", backend->workers().thread_count()}}};
+}
+
+std::vector<Result> measure_model(const std::string& name, const char* model) {
+  const CascadeWork work(model, solvay_frame());
+  return {measure(name, work, 1), measure(name + "-threads", work, 0)};
+}
+
+const Case kHaar("cpu-cascade", Needs::Cpu, [] { return measure_model("cpu-cascade", kHaarModel); });
+const Case kLbp("cpu-cascade-lbp", Needs::Cpu,
+                [] { return measure_model("cpu-cascade-lbp", kLbpModel); });
+
+}  // namespace
+}  // namespace cudacam::bench
