@@ -75,8 +75,8 @@ template <class Offset>
 void compile_test(const Node& node, const TableLayout& layout, LbpNode<Offset>& compiled) {
   const Rect& cell = node.feature.rects[0];
   for (int i = 0; i < 4; ++i) {
-    compiled.columns[i] = layout.at(cell.x + i * cell.width, 0);
-    compiled.rows[i] = layout.at(0, cell.y + i * cell.height);
+    compiled.grid.columns[i] = layout.at(cell.x + i * cell.width, 0);
+    compiled.grid.rows[i] = layout.at(0, cell.y + i * cell.height);
   }
   std::ranges::copy(node.left_codes, compiled.left_codes);
 }

@@ -5,6 +5,7 @@
 // rounding could matter is worked out again in OpenCV's way, so the verdict is always the same.
 #pragma once
 
+#include <cstring>
 #include <vector>
 
 #include "core/cascade/table.h"
@@ -33,8 +34,12 @@ template <class Offset>
 struct alignas(16) LbpNode {
   static constexpr bool kNeedsContrast = false;
 
-  Offset columns[4];  ///< of the grid's lines
-  Offset rows[4];
+  struct alignas(16) Grid {
+    Offset columns[4];
+    Offset rows[4];
+  };
+
+  Grid grid;
   uint32_t left_codes[8];
   int votes[2];
 };
@@ -59,6 +64,29 @@ struct Window {
   float normalizer;        ///< for Haar features
 };
 
+/// Where a node sends a window.
+struct Outcome {
+  int side;  ///< 0 for left
+  int vote;  ///< 0 unless that side is a leaf
+};
+
+/// Copies part of a model in 16-byte loads; left alone, nvcc would load each field on its own.
+template <class T>
+CUDACAM_INLINE T fetch(const T& stored) {
+#ifdef __CUDA_ARCH__
+  static_assert(alignof(T) == sizeof(uint4));
+  uint4 pieces[sizeof(T) / sizeof(uint4)];
+  for (size_t i = 0; i < std::size(pieces); ++i) {
+    pieces[i] = __ldg(reinterpret_cast<const uint4*>(&stored) + i);
+  }
+  T copy;
+  std::memcpy(&copy, pieces, sizeof(T));
+  return copy;
+#else
+  return stored;
+#endif
+}
+
 /// nvcc would fuse a product with the sum that it feeds, which OpenCV's results do not allow.
 CUDACAM_INLINE float unfused_product(float a, float b) {
 #ifdef __CUDA_ARCH__
@@ -70,8 +98,9 @@ CUDACAM_INLINE float unfused_product(float a, float b) {
 
 /// Tests several windows at once, so that they share the cost of reading the node.
 template <class Offset, int kCount>
-CUDACAM_INLINE void test_node(const HaarNode<Offset>& node, const Window (&windows)[kCount],
-                              bool (&goes_left)[kCount]) {
+CUDACAM_INLINE void test_node(const HaarNode<Offset>& stored, const Window (&windows)[kCount],
+                              Outcome (&outcomes)[kCount]) {
+  const HaarNode<Offset> node = fetch(stored);
   const auto term = [&](int rect, int i) {
     const uint32_t* table = windows[i].origin;
     const Offset* at = node.corners[rect];
@@ -83,15 +112,21 @@ CUDACAM_INLINE void test_node(const HaarNode<Offset>& node, const Window (&windo
   if (node.weights[2] != 0) {
     for (int i = 0; i < kCount; ++i) values[i] += term(2, i);
   }
-  for (int i = 0; i < kCount; ++i) goes_left[i] = values[i] * windows[i].normalizer < node.threshold;
+  for (int i = 0; i < kCount; ++i) {
+    const bool goes_left = values[i] * windows[i].normalizer < node.threshold;
+    outcomes[i] = goes_left ? Outcome{0, node.votes[0]} : Outcome{1, node.votes[1]};
+  }
 }
 
 template <class Offset, int kCount>
 CUDACAM_INLINE void test_node(const LbpNode<Offset>& node, const Window (&windows)[kCount],
-                              bool (&goes_left)[kCount]) {
+                              Outcome (&outcomes)[kCount]) {
+  const auto grid = fetch(node.grid);
+  const Outcome left{0, node.votes[0]};
+  const Outcome right{1, node.votes[1]};
   for (int i = 0; i < kCount; ++i) {
     const auto corner = [&](int x, int y) {
-      return windows[i].origin[node.columns[x] + node.rows[y]];
+      return windows[i].origin[grid.columns[x] + grid.rows[y]];
     };
     const auto cell = [&](int x, int y) -> int {
       return (corner(x + 1, y + 1) - corner(x, y + 1)) - (corner(x + 1, y) - corner(x, y));
@@ -101,7 +136,7 @@ CUDACAM_INLINE void test_node(const LbpNode<Offset>& node, const Window (&window
     // The top row of cells gives the code's three high bits.
     const int word = bit(0, 0, 4) | bit(1, 0, 2) | bit(2, 0, 1);
     const int shift = bit(2, 1, 16) | bit(2, 2, 8) | bit(1, 2, 4) | bit(0, 2, 2) | bit(0, 1, 1);
-    goes_left[i] = (node.left_codes[word] >> shift & 1) != 0;
+    outcomes[i] = (node.left_codes[word] >> shift & 1) != 0 ? left : right;
   }
 }
 
@@ -115,9 +150,9 @@ struct Classifier {
   /// Walks from a node to a leaf, and returns the index of the leaf's branch.
   CUDACAM_INLINE int descend(int node, const Window& window) const {
     for (;;) {
-      bool goes_left[1];
-      test_node(nodes[node], {window}, goes_left);
-      const int branch = 2 * node + (goes_left[0] ? 0 : 1);
+      Outcome outcome[1];
+      test_node(nodes[node], {window}, outcome);
+      const int branch = 2 * node + outcome[0].side;
       node = branches[branch].next;
       if (node == 0) return branch;
     }
@@ -126,16 +161,12 @@ struct Classifier {
   /// Adds one tree's vote to each window's total.
   template <int kCount>
   CUDACAM_INLINE void vote(int tree, const Window (&windows)[kCount], int (&totals)[kCount]) const {
-    const CompiledNode& root = nodes[tree];
-    const int left_vote = root.votes[0];
-    const int right_vote = root.votes[1];
-    bool goes_left[kCount];
-    test_node(root, windows, goes_left);
-    for (int i = 0; i < kCount; ++i) totals[i] += goes_left[i] ? left_vote : right_vote;
+    Outcome outcomes[kCount];
+    test_node(nodes[tree], windows, outcomes);
+    for (int i = 0; i < kCount; ++i) totals[i] += outcomes[i].vote;
     if (only_stumps) return;
-    // A branch that leads on has voted 0.
     for (int i = 0; i < kCount; ++i) {
-      const int next = branches[2 * tree + (goes_left[i] ? 0 : 1)].next;
+      const int next = branches[2 * tree + outcomes[i].side].next;
       if (next == 0) continue;
       const int branch = descend(next, windows[i]);
       totals[i] += nodes[branch / 2].votes[branch % 2];

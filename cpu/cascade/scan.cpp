@@ -48,7 +48,7 @@ HWY_INLINE Mask goes_left(const HaarNode& node, const Windows& windows) {
 
 HWY_INLINE Mask goes_left(const LbpNode& node, const Windows& windows) {
   const auto corner = [&](int x, int y) HWY_ATTR {
-    return windows.corner(node.columns[x] + node.rows[y]);
+    return windows.corner(node.grid.columns[x] + node.grid.rows[y]);
   };
   const auto cell = [&](int x, int y) HWY_ATTR {
     return (corner(x + 1, y + 1) - corner(x, y + 1)) - (corner(x + 1, y) - corner(x, y));

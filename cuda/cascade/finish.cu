@@ -25,7 +25,7 @@ __device__ __forceinline__ bool passes_the_rest(const Job& job, const Straggler&
       {job, job.levels[position.level], position.column, position.row, program.layout.window},
       program.layout, table);
   const auto classifier = job.model.classifier<Node>(program);
-  const cascade::Window window[] = {{table, straggler.normalizer}};
+  const cascade::Window window[] = {{opaque(table), straggler.normalizer}};
   for (int stage = straggler.next_stage; stage < job.model.stage_count; ++stage) {
     const cascade::Gate gate = job.model.gates[stage];
     int total[] = {0};

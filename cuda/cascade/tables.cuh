@@ -20,6 +20,15 @@ struct Region {
   cascade::Size size;
 };
 
+/// Hides how a pointer was computed. nvcc would otherwise add its index to each corner's offset
+/// anew, and spend two instructions on every address instead of one.
+__device__ __forceinline__ const uint32_t* opaque(const uint32_t* pointer) {
+  if (!__isShared(pointer)) return pointer;
+  auto address = static_cast<uint32_t>(__cvta_generic_to_shared(pointer));
+  asm("" : "+r"(address));
+  return static_cast<const uint32_t*>(__cvta_shared_to_generic(address));
+}
+
 /// Writes the running sums of `count` values. A batch's reads all start before its first write.
 template <int kBatch, class Read, class Write>
 __device__ __forceinline__ void running_sum(int count, Read read, Write write) {

@@ -112,7 +112,7 @@ class TileScan {
     return layout_.origin(index % kTileColumns, index / kTileColumns);
   }
   __device__ cascade::Window window(int index) const {
-    return {table_ + origin(index), normalizers_[index]};
+    return {opaque(table_ + origin(index)), normalizers_[index]};
   }
   __device__ cascade::Candidate position(unsigned index) const {
     return {corner_.level, static_cast<uint16_t>(corner_.x + index % kTileColumns),

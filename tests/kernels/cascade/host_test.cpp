@@ -100,7 +100,7 @@ TEST(CascadeModel, RefusesDamageAndSaysWhere) {
       {replaced(good, "-1 -2 1", "-1 -3 1"), "a link"},
       {replaced(good, "-1 -2 1", "-1 2 1"), "a link"},
       {replaced(good, "-1 -2 1", "-1 1 1"), "not a tree"},
-      {replaced(good, "1. 2. 3.", "1. 2."), "a link"},
+      {replaced(good, "1. 2. 3.", "1. 2."), "needs 3"},
       {replaced(good, "1. 2. 3.", "1. 2. 3. 4."), "needs 3"},
       {replaced(good, "0.25", "0,25"), "'0,25', which is not a number"},
       {replaced(lbp, "0 0 1 1", "1 0 3 1"), "reaches outside"},
