@@ -5,7 +5,8 @@ namespace cudacam::cascade {
 BoxIndex::BoxIndex(std::span<const Detection> detections) {
   entries_.reserve(detections.size());
   for (const Detection& detection : detections) {
-    entries_.push_back({band_of(detection.box.y), detection.box.x, static_cast<int>(entries_.size())});
+    entries_.push_back(
+        {band_of(detection.box.y), detection.box.x, static_cast<int>(entries_.size())});
   }
   std::ranges::sort(entries_);
 }

@@ -54,20 +54,37 @@ Gate quantize(const Model& model, const Stage& stage, Ballot& ballot) {
   return {stage, threshold - margin, threshold + margin};
 }
 
+/// If the first two rectangles share an edge, lists its corners first in both.
+template <class Offset>
+void put_shared_edge_first(Offset (&corners)[3][4]) {
+  // The orders that leave a rectangle's sum as it is.
+  constexpr std::array<int, 4> kOrders[] = {{0, 2, 1, 3}, {3, 2, 1, 0}, {3, 1, 2, 0}};
+  for (const auto& order : kOrders) {
+    const auto shared = [&](int i) { return corners[0][order[i]] == corners[1][order[i]]; };
+    if (!shared(0) || !shared(1)) continue;
+    for (int rect = 0; rect < 2; ++rect) {
+      const auto before = std::to_array(corners[rect]);
+      for (int i = 0; i < 4; ++i) corners[rect][i] = before[order[i]];
+    }
+    return;
+  }
+}
+
 template <class Offset>
 void compile_test(const Node& node, const TableLayout& layout, HaarNode<Offset>& compiled) {
   const Feature& feature = node.feature;
   for (int i = 0; i < 3; ++i) {
     const auto [x, y, a, b] = feature.rects[i];
     const auto tilted = [&](int column, int row) { return layout.tilted + layout.at(column, row); };
-    const std::array corners =
-        feature.tilted ? std::array{tilted(x, y), tilted(x - b, y + b), tilted(x + a, y + a),
-                                    tilted(x + a - b, y + a + b)}
-                       : std::array{layout.at(x, y), layout.at(x + a, y), layout.at(x, y + b),
-                                    layout.at(x + a, y + b)};
+    const std::array corners = feature.tilted
+                                   ? std::array{tilted(x, y), tilted(x - b, y + b),
+                                                tilted(x + a, y + a), tilted(x + a - b, y + a + b)}
+                                   : std::array{layout.at(x, y), layout.at(x + a, y),
+                                                layout.at(x, y + b), layout.at(x + a, y + b)};
     std::ranges::copy(corners, compiled.corners[i]);
     compiled.weights[i] = feature.weights[i];
   }
+  put_shared_edge_first(compiled.corners);
   compiled.threshold = node.threshold;
 }
 
@@ -83,7 +100,8 @@ void compile_test(const Node& node, const TableLayout& layout, LbpNode<Offset>& 
 
 }  // namespace
 
-Ballot::Ballot(const Model& model) : only_stumps(std::ssize(model.nodes) == model.tree_count()), votes(2 * model.nodes.size()) {
+Ballot::Ballot(const Model& model)
+    : only_stumps(std::ssize(model.nodes) == model.tree_count()), votes(2 * model.nodes.size()) {
   for (const Node& node : model.nodes) {
     branches.insert(branches.end(), node.branches.begin(), node.branches.end());
   }

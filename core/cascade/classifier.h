@@ -101,16 +101,30 @@ template <class Offset, int kCount>
 CUDACAM_INLINE void test_node(const HaarNode<Offset>& stored, const Window (&windows)[kCount],
                               Outcome (&outcomes)[kCount]) {
   const HaarNode<Offset> node = fetch(stored);
-  const auto term = [&](int rect, int i) {
-    const uint32_t* table = windows[i].origin;
-    const Offset* at = node.corners[rect];
-    const int sum = table[at[0]] - table[at[1]] - table[at[2]] + table[at[3]];
+  const auto edge = [&](int i, int rect, int first) {
+    return windows[i].origin[node.corners[rect][first]] -
+           windows[i].origin[node.corners[rect][first + 1]];
+  };
+  uint32_t first_edges[kCount] = {};
+  const auto term = [&](int i, int rect) {
+    const int sum = first_edges[i] - edge(i, rect, 2);
     return unfused_product(node.weights[rect], static_cast<float>(sum));
   };
   float values[kCount];
-  for (int i = 0; i < kCount; ++i) values[i] = term(0, i) + term(1, i);
+  for (int i = 0; i < kCount; ++i) {
+    first_edges[i] = edge(i, 0, 0);
+    values[i] = term(i, 0);
+  }
+  // Many features are a rectangle and one half of it, and so have six corners between them.
+  if (node.corners[1][0] != node.corners[0][0] || node.corners[1][1] != node.corners[0][1]) {
+    for (int i = 0; i < kCount; ++i) first_edges[i] = edge(i, 1, 0);
+  }
+  for (int i = 0; i < kCount; ++i) values[i] += term(i, 1);
   if (node.weights[2] != 0) {
-    for (int i = 0; i < kCount; ++i) values[i] += term(2, i);
+    for (int i = 0; i < kCount; ++i) {
+      first_edges[i] = edge(i, 2, 0);
+      values[i] += term(i, 2);
+    }
   }
   for (int i = 0; i < kCount; ++i) {
     const bool goes_left = values[i] * windows[i].normalizer < node.threshold;

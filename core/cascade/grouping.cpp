@@ -3,6 +3,7 @@
 #include "core/cascade/grouping.h"
 
 #include <algorithm>
+#include <bit>
 #include <climits>
 #include <cmath>
 #include <numeric>
@@ -26,10 +27,13 @@ struct Range {
   void include(int value) { *this = {std::min(low, value), std::max(high, value)}; }
 };
 
+/// How far each edge of a similar box, of a size that is no smaller, may lie from a box's own.
+int slack_of(Size box) { return static_cast<int>(kTolerance * (box.width + box.height) * 0.5); }
+
 /// Where the corner of a similar box, of a size that is no smaller, lies from a box's own.
 struct Reach {
   Reach(Size smaller, Size larger) {
-    const auto slack = static_cast<int>(kTolerance * (smaller.width + smaller.height) * 0.5);
+    const int slack = slack_of(smaller);
     x = {-slack, slack - (larger.width - smaller.width)};
     y = {-slack, slack - (larger.height - smaller.height)};
   }
@@ -38,46 +42,37 @@ struct Reach {
   Range y;
 };
 
-struct Member {
-  uint64_t cell_key;
-  int x;
-  int y;
+/// The candidates of each level, by a counting sort.
+class ByLevel {
+ public:
+  ByLevel(std::span<const Candidate> candidates, size_t level_count)
+      : sorted_(candidates.size()), starts_(level_count + 1) {
+    for (const Candidate& candidate : candidates) ++starts_[candidate.level];
+    std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
+    for (const Candidate& candidate : candidates) sorted_[--starts_[candidate.level]] = candidate;
+  }
+
+  std::span<const Candidate> operator[](int level) const {
+    return {sorted_.data() + starts_[level], sorted_.data() + starts_[level + 1]};
+  }
+
+ private:
+  std::vector<Candidate> sorted_;
+  std::vector<int> starts_;
 };
-
-struct Cell {
-  uint64_t key;
-  std::span<const Member> members;
-  Range x = {};
-  Range y = {};
-};
-
-uint64_t cell_key(uint64_t level, uint64_t row, uint64_t column) {
-  return level << 32 | row << 16 | column;
-}
-
-bool any_similar(const Cell& smaller, const Cell& larger, const Reach& reach) {
-  return std::ranges::any_of(smaller.members, [&](const Member& a) {
-    return (Range{a.x, a.x} + reach.x).meets(larger.x) &&
-           (Range{a.y, a.y} + reach.y).meets(larger.y) &&
-           std::ranges::any_of(larger.members, [&](const Member& b) {
-             return reach.x.contains(b.x - a.x) && reach.y.contains(b.y - a.y);
-           });
-  });
-}
 
 class Components {
  public:
   Components(const Pyramid& pyramid, std::span<const Candidate> candidates)
-      : levels_(pyramid.levels) {
-    sort_into_cells(pyramid, candidates);
-    parents_.resize(cells_.size());
-    std::iota(parents_.begin(), parents_.end(), 0);
-    for (size_t smaller = 0; smaller < levels_.size(); ++smaller) {
-      for (size_t larger = smaller; larger < levels_.size(); ++larger) {
-        const Reach reach(levels_[smaller].box, levels_[larger].box);
-        if (reach.x.empty() || reach.y.empty()) break;
-        join_levels(smaller, larger, reach);
-      }
+      : pyramid_(pyramid),
+        bucket_shift_(std::bit_width(static_cast<unsigned>(slack_of(pyramid.levels[0].box))) + 2),
+        buckets_across_(bucket_of(pyramid.search.picture.width) + 1),
+        buckets_(buckets_across_ * (bucket_of(pyramid.search.picture.height) + 1), kNone) {
+    members_.reserve(candidates.size());
+    cells_.reserve(candidates.size());
+    const ByLevel by_level(candidates, pyramid.levels.size());
+    for (int level = 0; level < std::ssize(pyramid.levels); ++level) {
+      if (!by_level[level].empty()) add_level(level, by_level[level]);
     }
   }
 
@@ -88,13 +83,11 @@ class Components {
       int count;
     };
     std::vector<Sum> sums(cells_.size());
-    for (size_t i = 0; i < cells_.size(); ++i) {
-      Sum& sum = sums[root_of(i)];
-      const Size box = levels_[cells_[i].key >> 32].box;
-      for (const Member& member : cells_[i].members) {
-        sum = {sum.x + member.x, sum.y + member.y, sum.width + box.width, sum.height + box.height,
-               sum.count + 1};
-      }
+    for (const Member& member : members_) {
+      Sum& sum = sums[root_of(member.cell)];
+      const Size box = pyramid_.levels[cells_[member.cell].level].box;
+      sum = {sum.x + member.x, sum.y + member.y, sum.width + box.width, sum.height + box.height,
+             sum.count + 1};
     }
     std::vector<Detection> groups;
     for (const Sum& sum : sums) {
@@ -109,65 +102,119 @@ class Components {
   }
 
  private:
-  void sort_into_cells(const Pyramid& pyramid, std::span<const Candidate> candidates) {
-    for (const Level& level : levels_) sides_.push_back(Reach(level.box, level.box).x.high + 1);
-    members_.reserve(candidates.size());
-    for (const Candidate& candidate : candidates) {
-      const Rect box = pyramid.box_of(candidate);
-      const int side = sides_[candidate.level];
-      members_.push_back({cell_key(candidate.level, box.y / side, box.x / side), box.x, box.y});
-    }
-    std::ranges::sort(members_, {}, &Member::cell_key);
+  static constexpr int kNone = -1;
 
-    first_cells_.resize(levels_.size() + 1);
-    for (const Member& member : members_) {
-      if (cells_.empty() || cells_.back().key != member.cell_key) {
-        cells_.push_back({member.cell_key, {&member, 0}});
-        ++first_cells_[(member.cell_key >> 32) + 1];
-      }
-      Cell& cell = cells_.back();
-      cell.members = {cell.members.data(), &member + 1};
-      cell.x.include(member.x);
-      cell.y.include(member.y);
+  struct Member {
+    int x;
+    int y;
+    int cell;
+    int next;  ///< in the cell
+  };
+
+  struct Cell {
+    int level;
+    int corner;  ///< x and y in one number
+    int next;    ///< in the bucket, which lists its cells from the newest to the oldest
+    int parent;  ///< in a disjoint-set forest
+    int first_member = kNone;
+    Range x = {};  ///< of its members
+    Range y = {};
+  };
+
+  int bucket_of(int pixel) const { return std::max(pixel, 0) >> bucket_shift_; }
+
+  /// Levels must come in order of growing boxes.
+  void add_level(int level, std::span<const Candidate> candidates) {
+    const Size box = pyramid_.levels[level].box;
+    reaches_.clear();
+    for (int smaller = level; smaller >= 0; --smaller) {
+      const Reach reach(pyramid_.levels[smaller].box, box);
+      if (reach.x.empty() || reach.y.empty()) break;
+      reaches_.push_back(reach);
     }
-    std::partial_sum(first_cells_.begin(), first_cells_.end(), first_cells_.begin());
+    const int slack = slack_of(box);
+    const int first_cell = static_cast<int>(cells_.size());
+    for (const Candidate& candidate : candidates) {
+      const Rect found = pyramid_.box_of(candidate);
+      const int index =
+          cell_at(level, found.x - found.x % (slack + 1), found.y - found.y % (slack + 1));
+      Cell& cell = cells_[index];
+      members_.push_back({found.x, found.y, index, cell.first_member});
+      cell.first_member = static_cast<int>(members_.size()) - 1;
+      cell.x.include(found.x);
+      cell.y.include(found.y);
+    }
+    for (int cell = first_cell; cell < std::ssize(cells_); ++cell) join_older_cells(cell, slack);
   }
 
-  void join_levels(int smaller, int larger, const Reach& reach) {
-    const auto first = cells_.begin() + first_cells_[larger];
-    const auto last = cells_.begin() + first_cells_[larger + 1];
-    if (first == last) return;
-    const auto cell_at = [side = sides_[larger]](int pixel) { return std::max(pixel, 0) / side; };
-    for (int i = first_cells_[smaller]; i < first_cells_[smaller + 1]; ++i) {
-      const Range x = cells_[i].x + reach.x;
-      const Range y = cells_[i].y + reach.y;
-      auto other = first;
-      for (int row = cell_at(y.low); row <= cell_at(y.high); ++row) {
-        const uint64_t last_key = cell_key(larger, row, cell_at(x.high));
-        other = std::ranges::lower_bound(other, last, cell_key(larger, row, cell_at(x.low)), {},
-                                         &Cell::key);
-        for (; other != last && other->key <= last_key; ++other) {
-          const int root = root_of(i);
-          const int other_root = root_of(other - cells_.begin());
-          if (root != other_root && any_similar(cells_[i], *other, reach)) {
-            parents_[std::max(root, other_root)] = std::min(root, other_root);
-          }
+  /// Finds or makes the cell with that top-left corner.
+  int cell_at(int level, int x, int y) {
+    const int corner = y * kMaxDimension + x;
+    int& newest = buckets_[bucket_of(y) * buckets_across_ + bucket_of(x)];
+    for (int i = newest; i != kNone && cells_[i].level == level; i = cells_[i].next) {
+      if (cells_[i].corner == corner) return i;
+    }
+    const int index = static_cast<int>(cells_.size());
+    cells_.push_back({level, corner, newest, index});
+    return newest = index;
+  }
+
+  void join_older_cells(int index, int slack) {
+    const Cell& cell = cells_[index];
+    int root = index;
+    // A similar box is within the slack, and the corner of its cell within the slack of that.
+    const auto buckets_near = [&](Range pixels, int limit) {
+      return Range{bucket_of(pixels.low - 2 * slack),
+                   bucket_of(std::min(pixels.high + slack, limit))};
+    };
+    const Range columns = buckets_near(cell.x, pyramid_.search.picture.width);
+    const Range rows = buckets_near(cell.y, pyramid_.search.picture.height);
+    for (int row = rows.low; row <= rows.high; ++row) {
+      for (int column = columns.low; column <= columns.high; ++column) {
+        for (int i = buckets_[row * buckets_across_ + column]; i != kNone; i = cells_[i].next) {
+          const size_t levels_apart = cell.level - cells_[i].level;
+          if (levels_apart >= reaches_.size()) break;
+          if (i >= index) continue;
+          const int other_root = root_of(i);
+          if (other_root == root || !any_similar(cells_[i], cell, reaches_[levels_apart])) continue;
+          cells_[std::max(root, other_root)].parent = std::min(root, other_root);
+          root = std::min(root, other_root);
         }
       }
     }
   }
 
+  bool any_similar(const Cell& smaller, const Cell& larger, const Reach& reach) const {
+    const auto may_reach = [&](Range x, Range y) {
+      return (x + reach.x).meets(larger.x) && (y + reach.y).meets(larger.y);
+    };
+    if (!may_reach(smaller.x, smaller.y)) return false;
+    for (int i = smaller.first_member; i != kNone; i = members_[i].next) {
+      const Member& a = members_[i];
+      if (!may_reach({a.x, a.x}, {a.y, a.y})) continue;
+      for (int j = larger.first_member; j != kNone; j = members_[j].next) {
+        const Member& b = members_[j];
+        if (reach.x.contains(b.x - a.x) && reach.y.contains(b.y - a.y)) return true;
+      }
+    }
+    return false;
+  }
+
   int root_of(int cell) {
-    while (parents_[cell] != cell) cell = parents_[cell] = parents_[parents_[cell]];
+    while (cells_[cell].parent != cell) {
+      int& parent = cells_[cell].parent;
+      cell = parent = cells_[parent].parent;
+    }
     return cell;
   }
 
-  const std::vector<Level>& levels_;
-  std::vector<int> sides_;  ///< of each level's cells
+  const Pyramid& pyramid_;
+  int bucket_shift_;
+  int buckets_across_;
+  std::vector<int> buckets_;  ///< a grid over the picture: the newest cell whose corner is in each
   std::vector<Member> members_;
   std::vector<Cell> cells_;
-  std::vector<int> first_cells_;  ///< of each level, and the end of the last
-  std::vector<int> parents_;      ///< a disjoint-set forest over the cells
+  std::vector<Reach> reaches_;  ///< to the level being added, from itself and the ones before it
 };
 
 bool contains(const Rect& outer, const Rect& inner) {

@@ -61,8 +61,8 @@ int append_taps(int source_length, int length, std::vector<Tap>& taps) {
 Pyramid::Pyramid(const Search& wanted) : search(wanted) {
   if (!std::isfinite(search.scale_factor) || search.scale_factor < kMinScaleFactor ||
       search.scale_factor > kMaxDimension) {
-    throw Error(ErrorKind::Setting, "scale-factor is ", search.scale_factor,
-                ", but must be from ", kMinScaleFactor, " to ", kMaxDimension);
+    throw Error(ErrorKind::Setting, "scale-factor is ", search.scale_factor, ", but must be from ",
+                kMinScaleFactor, " to ", kMaxDimension);
   }
   const auto [width, height] = search.picture;
   int stripes = 0;

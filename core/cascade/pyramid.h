@@ -34,9 +34,9 @@ struct alignas(4) Tap {
 struct Level {
   float scale;
   Size size;
-  Size box;        ///< of a window, in the picture
-  int step;        ///< between window positions: 1 or 2 pixels
-  Size positions;  ///< across and down
+  Size box;         ///< of a window, in the picture
+  int step;         ///< between window positions: 1 or 2 pixels
+  Size positions;   ///< across and down
   int column_taps;  ///< index of the first one in `Pyramid::taps`
   int row_taps;
 };

@@ -49,7 +49,8 @@ class CpuCascade final : public CascadeOperator {
     pyramid_ = &pyramid;
     bands_.clear();
     for (size_t level = 0; level < pyramid.levels.size(); ++level) {
-      for (int row = 0; row < pyramid.levels[level].positions.height; row += kTilePositions.height) {
+      for (int row = 0; row < pyramid.levels[level].positions.height;
+           row += kTilePositions.height) {
         bands_.push_back({static_cast<uint16_t>(level), 0, static_cast<uint16_t>(row)});
       }
     }
@@ -63,7 +64,8 @@ class CpuCascade final : public CascadeOperator {
             // A copy that the writes cannot alias stays in registers.
             const GrayReader read = reader;
             for (int y = begin; y < end; ++y) {
-              std::generate_n(gray.planes[0].row(y), width, [&, x = 0]() mutable { return read(x++, y); });
+              std::generate_n(gray.planes[0].row(y), width,
+                              [&, x = 0]() mutable { return read(x++, y); });
             }
           });
     });

@@ -54,9 +54,8 @@ HWY_INLINE Mask goes_left(const LbpNode& node, const Windows& windows) {
     return (corner(x + 1, y + 1) - corner(x, y + 1)) - (corner(x + 1, y) - corner(x, y));
   };
   const Ints centre = cell(1, 1);
-  const auto pick = [&](int x, int y, Ints darker, Ints otherwise) HWY_ATTR {
-    return hn::IfThenElse(cell(x, y) < centre, darker, otherwise);
-  };
+  const auto pick = [&](int x, int y, Ints darker, Ints otherwise)
+                        HWY_ATTR { return hn::IfThenElse(cell(x, y) < centre, darker, otherwise); };
   // The code's three high bits choose a word, and the other five shift its bit up to the sign.
   const auto pair = [&](int first) HWY_ATTR {
     return pick(2, 0, hn::Set(kInts, node.left_codes[first]),
@@ -77,8 +76,7 @@ class RowScan {
   RowScan(const cascade::Ballot& ballot, const std::vector<Node>& nodes, const WindowRow& row,
           int* columns)
       : gates_(ballot.gates),
-        classifier_{nodes.data(), ballot.branches.data(),
-                    ballot.only_stumps},
+        classifier_{nodes.data(), ballot.branches.data(), ballot.only_stumps},
         row_(row),
         columns_(columns) {}
 

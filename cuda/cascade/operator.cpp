@@ -69,8 +69,8 @@ class CudaCascade final : public CascadeOperator {
 }  // namespace
 
 CascadeTuning CascadeTuning::best_for(cascade::FeatureKind kind) {
-  if (kind == cascade::FeatureKind::Haar) return {512, {32, 32}, 8, 500};
-  return {256, {32, 16}, 4, 500};
+  if (kind == cascade::FeatureKind::Haar) return {512, {64, 40}, 16, 500};
+  return {256, {32, 20}, 8, 500};
 }
 
 std::unique_ptr<CascadeOperator> create_cascade(Stream& stream,

@@ -24,8 +24,9 @@ class Parcel {
     const auto bytes = std::as_bytes(std::span(array));
     bytes_.resize(offset);
     bytes_.insert(bytes_.end(), bytes.begin(), bytes.end());
-    addressees_.emplace_back(
-        [&address, offset](const uint8_t* base) { address = reinterpret_cast<const T*>(base + offset); });
+    addressees_.emplace_back([&address, offset](const uint8_t* base) {
+      address = reinterpret_cast<const T*>(base + offset);
+    });
   }
 
   void send(Stream& stream, Scratch& memory) const {

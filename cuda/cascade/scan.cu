@@ -13,9 +13,10 @@ auto scan_kernel(const DeviceModel& model) {
 
 void launch_scan(Stream& stream, const Job& job) {
   const bool haar = job.model.kind == cascade::FeatureKind::Haar;
-  launch(stream,
-         haar ? scan_kernel<cascade::HaarNode>(job.model) : scan_kernel<cascade::LbpNode>(job.model),
-         scan_shape(job), job);
+  launch(
+      stream,
+      haar ? scan_kernel<cascade::HaarNode>(job.model) : scan_kernel<cascade::LbpNode>(job.model),
+      scan_shape(job), job);
 }
 
 }  // namespace cudacam::cuda

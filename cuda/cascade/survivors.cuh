@@ -48,7 +48,8 @@ class Survivors {
   /// Shares calls of `visit(window, slot)` out over the block.
   template <class Visit>
   __device__ __forceinline__ void for_each(Visit visit) const {
-    for (int row = BlockTeam::warp(); has(row); row += BlockTeam::warps()) visit(at(row), slot(row));
+    for (int row = BlockTeam::warp(); has(row); row += BlockTeam::warps())
+      visit(at(row), slot(row));
   }
 
   template <class Keep>

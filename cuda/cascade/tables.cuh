@@ -70,7 +70,9 @@ __device__ __forceinline__ void build_upright(const Region& region,
     uint32_t* row = table + layout.at(0, y + 1);
     row[0] = 0;
     // A batch starts at an even column, so offsets from there are the same for all batches.
-    const auto entry = [&](int x, int i) { return row + (x >> (layout.step - 1)) + layout.at(i + 1, 0); };
+    const auto entry = [&](int x, int i) {
+      return row + (x >> (layout.step - 1)) + layout.at(i + 1, 0);
+    };
     running_sum<kBatch>(
         region.size.width, [&](int x, int i) { return *entry(x, i); },
         [&](int x, int i, uint32_t sum) { *entry(x, i) = sum; });

@@ -32,7 +32,8 @@ struct WarpTeam {
 #if __CUDA_ARCH__ >= 800
     return __reduce_max_sync(kWholeWarp, value);
 #else
-    for (int i = 1; i < kWarpSize; i *= 2) value = max(value, __shfl_xor_sync(kWholeWarp, value, i));
+    for (int i = 1; i < kWarpSize; i *= 2)
+      value = max(value, __shfl_xor_sync(kWholeWarp, value, i));
     return value;
 #endif
   }

@@ -64,7 +64,8 @@ class TileScan {
     for (int row = BlockTeam::warp(); row < rows; row += BlockTeam::warps()) {
       const float* states = normalizers_ + row * kTileColumns;
       const uint64_t low = __ballot_sync(kWholeWarp, states[WarpTeam::rank()] == kMarked);
-      const uint64_t high = __ballot_sync(kWholeWarp, states[kWarpSize + WarpTeam::rank()] == kMarked);
+      const uint64_t high =
+          __ballot_sync(kWholeWarp, states[kWarpSize + WarpTeam::rank()] == kMarked);
       const uint64_t marks = high << kWarpSize | low;
       if (WarpTeam::rank() == 0) {
         marks_of_row(job_, level(), corner_.y + row)[corner_.x / kTileColumns] = marks;

@@ -10,7 +10,8 @@ namespace {
 Result measure(const std::string& name, const CascadeWork& work, int threads) {
   const auto backend = cpu::create_backend(threads);
   const auto queue = backend->create_queue();
-  const double us = work.time(*queue, *queue->create_cascade(), work.picture.view(), 5);
+  const double us =
+      work.time(*queue->create_cascade(), work.picture.view(), 5, [&] { queue->wait(); });
 
   const int usual_threads = cv::getNumThreads();
   cv::setNumThreads(backend->workers().thread_count());
@@ -24,7 +25,8 @@ std::vector<Result> measure_model(const std::string& name, const char* model) {
   return {measure(name, work, 1), measure(name + "-threads", work, 0)};
 }
 
-const Case kHaar("cpu-cascade", Needs::Cpu, [] { return measure_model("cpu-cascade", kHaarModel); });
+const Case kHaar("cpu-cascade", Needs::Cpu,
+                 [] { return measure_model("cpu-cascade", kHaarModel); });
 const Case kLbp("cpu-cascade-lbp", Needs::Cpu,
                 [] { return measure_model("cpu-cascade-lbp", kLbpModel); });
 

@@ -16,7 +16,8 @@ namespace {
 using cuda::CascadeTuning;
 using Results = std::vector<Result>;
 
-/// Beside the whole time: the kernels' back to back, the host's grouping, and the memory held.
+/// The host polls for the GPU's result. `sleeping_us` is the same with the elements' sleeping wait,
+/// which adds however long the system takes to wake a thread.
 Result measure(const Gpu& gpu, const std::string& name, const CascadeWork& work,
                const std::optional<CascadeTuning>& tuning = {}) {
   const test::DeviceImage frame(gpu.backend(), work.picture);
@@ -25,7 +26,11 @@ Result measure(const Gpu& gpu, const std::string& name, const CascadeWork& work,
   Result result{name};
   result.extras["kernels_us"] =
       gpu.time([&](int) { detector->enqueue(frame.view(), work.settings); }, 1);
-  result.us = work.time(gpu.stream(), *detector, frame.view(), 51);
+  result.us = work.time(*detector, frame.view(), 31, [&] {
+    cuda::check(cudaStreamSynchronize(gpu.stream().handle()), "wait for the GPU");
+  });
+  result.extras["sleeping_us"] =
+      work.time(*detector, frame.view(), 31, [&] { gpu.stream().wait(); });
   result.extras["grouping_us"] = time_on_host(11, [&] { detector->report(); });
   result.extras["device_mb"] = (gpu.backend().device_bytes() - bytes_before) / 1e6;
   result.extras["boxes"] = work.expected.size();
@@ -68,7 +73,8 @@ Results sizes() {
 Results models() {
   const Gpu gpu;
   Results results;
-  for (const char* name : {"frontalface_alt", "frontalface_alt2", "fullbody", "russian_plate_number"}) {
+  for (const char* name :
+       {"frontalface_alt", "frontalface_alt2", "fullbody", "russian_plate_number"}) {
     results.push_back(measure(gpu, concat("cascade-", name),
                               {concat("haarcascade_", name, ".xml").c_str(), solvay_frame()}));
   }
@@ -101,20 +107,22 @@ Results tuning() {
       for (const int value : values) {
         choice = value;
         const char* kind = model == kHaarModel ? "haar" : "lbp";
-        results.push_back(measure(gpu, concat("cascade-", kind, "-", name, "-", value), work, tuning));
+        results.push_back(
+            measure(gpu, concat("cascade-", kind, "-", name, "-", value), work, tuning));
       }
       tuning = best;
     };
-    vary("threads", tuning.scan_threads, {128, 192, 256, 320, 384, 512});
-    vary("rows1", tuning.tile_rows[0], {16, 24, 32, 48, 64});
-    vary("rows2", tuning.tile_rows[1], {12, 16, 20, 24, 28, 32, 44});
-    vary("windows", tuning.handover_windows, {0, 4, 8, 16, 32, 64});
-    vary("trees", tuning.handover_trees, {60, 200, 300, 500, 800, 1200});
+    vary("threads", tuning.scan_threads, {192, 256, 384, 512});
+    vary("rows1", tuning.tile_rows[0], {24, 32, 48, 64, 76, 88});
+    vary("rows2", tuning.tile_rows[1], {16, 20, 24, 32, 36, 40, 44});
+    vary("windows", tuning.handover_windows, {0, 8, 16, 32});
+    vary("trees", tuning.handover_trees, {200, 300, 400, 500, 800});
   }
   return results;
 }
 
-const Case kHaar("cascade-haar", Needs::Gpu, [] { return against_opencl("cascade-haar", kHaarModel); });
+const Case kHaar("cascade-haar", Needs::Gpu,
+                 [] { return against_opencl("cascade-haar", kHaarModel); });
 const Case kLbp("cascade-lbp", Needs::Gpu, [] { return against_opencl("cascade-lbp", kLbpModel); });
 const Case kSizes("cascade-sizes", Needs::Gpu, sizes);
 const Case kModels("cascade-models", Needs::Gpu, models);

@@ -25,12 +25,13 @@ struct CascadeWork {
         opencv(test::installed_model(model)),
         expected(opencv.detect(picture, settings)) {}
 
-  /// The median wall time from a frame in device memory to grouped boxes on the host.
-  double time(Queue& queue, CascadeOperator& detector, const ImageView& frame, int repeats) const {
+  /// The median wall time from a lone frame in device memory to grouped boxes on the host.
+  double time(CascadeOperator& detector, const ImageView& frame, int repeats,
+              const std::function<void()>& wait) const {
     CascadeReport report;
     const double us = time_on_host(repeats, [&] {
       detector.enqueue(frame, settings);
-      queue.wait();
+      wait();
       report = detector.report();
     });
     require(report.detections == expected, "the boxes are not OpenCV's");

@@ -1,1 +1,1 @@
-element_test_sources += files()
+element_test_sources += files('cascade_test.cpp')

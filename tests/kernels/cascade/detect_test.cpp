@@ -36,7 +36,8 @@ TEST_P(CascadeDetect, LargeEveryModelOnPhotographs) {
   REQUIRE_DATA(faces, "faces");
   REQUIRE_DATA(user_models, "cascades");
   auto models = installed_models();
-  for (const auto& entry : std::filesystem::directory_iterator(user_models)) models.push_back(entry);
+  for (const auto& entry : std::filesystem::directory_iterator(user_models))
+    models.push_back(entry);
   const CascadeSettings searches[] = {search(1.9, 3), search(1.1, 3, {130, 130}),
                                       search(1.25, 2, {60, 60}, {150, 150}),
                                       search(1.03, 1, {250, 250}), search(1.4, 5, {45, 30})};
@@ -56,10 +57,14 @@ TEST_P(CascadeDetect, LargeEveryModelOnPhotographs) {
 }
 
 TEST_P(CascadeDetect, RandomModelsOnNoise) {
-  const RandomModelShape shapes[] = {
-      {Haar, {24, 24}},         {Haar, {19, 31}, true}, {Haar, {40, 9}, true, 5},
-      {Haar, {3, 3}, true, 2},  {Haar, {20, 20}, false, 3, 1}, {Lbp, {24, 24}},
-      {Lbp, {11, 40}, false, 4}, {Lbp, {3, 3}}};
+  const RandomModelShape shapes[] = {{Haar, {24, 24}},
+                                     {Haar, {19, 31}, true},
+                                     {Haar, {40, 9}, true, 5},
+                                     {Haar, {3, 3}, true, 2},
+                                     {Haar, {20, 20}, false, 3, 1},
+                                     {Lbp, {24, 24}},
+                                     {Lbp, {11, 40}, false, 4},
+                                     {Lbp, {3, 3}}};
   size_t boxes = 0;
   for (const RandomModelShape& shape : shapes) {
     const HostImage noise = noise_picture(random_int(150, 290), random_int(70, 110), random());
@@ -86,13 +91,15 @@ TEST_P(CascadeDetect, EveryPositionScaleAndSizeLimit) {
     const Size least{random_int(0, 70), random_int(0, 70)};
     const Size most{random_int(0, 90), random_int(0, 90)};
     const double factor = 1 + random_int(5, 120) / 100.0;
-    check_xml(accept_all_model(window), noise_picture(random_int(1, 170), random_int(1, 110), random()),
+    check_xml(accept_all_model(window),
+              noise_picture(random_int(1, 170), random_int(1, 110), random()),
               {search(factor, 0), search(factor, 0, least, most)});
   }
   const std::string model = accept_all_model({24, 24});
   EXPECT_EQ(check_xml(model, noise_picture(24, 24, random())), 1);
   EXPECT_EQ(check_xml(model, noise_picture(23, 24, random())), 0);
-  EXPECT_GT(check_xml(model, noise_picture(50, 41, random()), {search(1.01, 0), search(1.01, 3)}), 0);
+  EXPECT_GT(check_xml(model, noise_picture(50, 41, random()), {search(1.01, 0), search(1.01, 3)}),
+            0);
 }
 
 TEST_P(CascadeDetect, TheLongestRowsAndColumns) {
@@ -123,7 +130,9 @@ TEST_P(CascadeDetect, NodeThresholdsOneUlpFromTheValue) {
       return total;
     };
     const double spread = 100 * sum({1, 1, 10, 10}, 2) - std::pow(sum({1, 1, 10, 10}, 1), 2);
-    const auto term = [&](float weight, Rect area) { return weight * static_cast<float>(sum(area, 1)); };
+    const auto term = [&](float weight, Rect area) {
+      return weight * static_cast<float>(sum(area, 1));
+    };
     const float value =
         (term(-1.1F, {0, 0, 12, 11}) + term(2.3F, {1, 2, 5, 7}) + term(0.7F, {4, 4, 8, 8})) *
         static_cast<float>(1 / std::sqrt(spread));
@@ -192,7 +201,8 @@ TEST_P(CascadeDetect, ContrastAtTheLimit) {
 TEST_P(CascadeDetect, LargeFloodsAreReportedAndGroupedQuickly) {
   if (!is_primary_target()) GTEST_SKIP() << "runs on the best instruction set";
   CascadeSettings settings = search(2, 3, {}, {20, 20});
-  settings.model = std::make_shared<cascade::Model>(cascade::parse_model(accept_all_model({20, 20})));
+  settings.model =
+      std::make_shared<cascade::Model>(cascade::parse_model(accept_all_model({20, 20})));
   const CascadeReport at_limit = run(noise_picture(2018, 2018, random()), settings);
   EXPECT_FALSE(at_limit.truncated);
   ASSERT_EQ(at_limit.detections.size(), 1);

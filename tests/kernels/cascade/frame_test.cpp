@@ -9,8 +9,8 @@ class CascadeFrames : public CascadeTest {
   /// An LBP model of one-pixel cells notices almost any change of one grey level.
   CascadeSettings sensitive_search() {
     CascadeSettings settings = search(2, 0);
-    settings.model = std::make_shared<cascade::Model>(
-        cascade::parse_model(random_model({cascade::FeatureKind::Lbp, {3, 3}, false, 1, 2}, random())));
+    settings.model = std::make_shared<cascade::Model>(cascade::parse_model(
+        random_model({cascade::FeatureKind::Lbp, {3, 3}, false, 1, 2}, random())));
     return settings;
   }
 };
@@ -18,7 +18,8 @@ class CascadeFrames : public CascadeTest {
 TEST_P(CascadeFrames, EveryFormatIsReadAsOpenCvGray) {
   const CascadeSettings settings = sensitive_search();
   for (const PixelFormat format : raw_formats()) {
-    HostImage picture({format, random_int(250, 270), random_int(30, 40)}, Placement::random(random()));
+    HostImage picture({format, random_int(250, 270), random_int(30, 40)},
+                      Placement::random(random()));
     picture.fill_random(random());
     const Detections expected = run(gray_of(picture), settings).detections;
     EXPECT_FALSE(expected.empty());
@@ -53,7 +54,8 @@ void expect_outline(const Rect& box, HostImage& picture) {
       if (std::min({x, y, box.width - 1 - x, box.height - 1 - y}) >= 2) continue;
       for (size_t i = 0; i < ink.size(); ++i) {
         const Component& component = layout.components[i];
-        picture.set_sample(i, (box.x + x) >> component.x_shift, (box.y + y) >> component.y_shift, ink[i]);
+        picture.set_sample(i, (box.x + x) >> component.x_shift, (box.y + y) >> component.y_shift,
+                           ink[i]);
       }
     }
   }
@@ -62,7 +64,8 @@ void expect_outline(const Rect& box, HostImage& picture) {
 TEST_P(CascadeFrames, OutlinesChangeNothingElse) {
   Detections boxes = {{{0, 0, 301, 141}}, {{300, 70, 1, 30}}};
   while (boxes.size() < 140) {
-    boxes.push_back({{random_int(0, 280), random_int(0, 120), random_int(1, 20), random_int(1, 20)}});
+    boxes.push_back(
+        {{random_int(0, 280), random_int(0, 120), random_int(1, 20), random_int(1, 20)}});
   }
   for (const PixelFormat format : raw_formats()) {
     HostImage expected({format, 301, 141}, Placement::random(random()));

@@ -69,7 +69,9 @@ ModelText::Tree add_random_tree(ModelText& model, const RandomModelShape& shape,
 
 }  // namespace
 
-std::string exact_text(double value) { return concat(std::scientific, std::setprecision(17), value); }
+std::string exact_text(double value) {
+  return concat(std::scientific, std::setprecision(17), value);
+}
 
 int ModelText::add_haar_feature(const std::vector<std::string>& rects, bool tilted) {
   features += "<_><rects>";
