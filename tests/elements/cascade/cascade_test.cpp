@@ -93,7 +93,7 @@ TEST_P(CascadeElement, FindsOpenCvsBoxesWhateverTheRowPadding) {
 }
 
 TEST_P(CascadeElement, FindsACrowd) {
-  const HostImage crowd = cut(resized(face(), 72, 72), 0, 0, 12 * 72, 12 * 72);
+  const HostImage crowd = cut(resized(face(), 96, 96), 0, 0, 12 * 96, 12 * 96);
   const Rects found = process_alone(backend(), "cudacascade", crowd).regions();
   EXPECT_GE(found.size(), 144);
   EXPECT_EQ(found, opencv_boxes(crowd));
