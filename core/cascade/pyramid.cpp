@@ -24,9 +24,10 @@ bool fits(Size inner, Size outer) {
 
 std::vector<float> choose_scales(const Search& search) {
   std::vector<float> all;
-  for (double scale = 1; fits(scaled(search.window, scale), search.picture);
-       scale *= search.scale_factor) {
-    all.push_back(static_cast<float>(scale));
+  double product = 1;
+  while (fits(scaled(search.window, product), search.picture)) {
+    all.push_back(static_cast<float>(product));
+    product *= search.scale_factor;
   }
   const bool unlimited = search.max_size.width == 0 || search.max_size.height == 0;
   std::vector<float> kept;

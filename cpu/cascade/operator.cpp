@@ -95,7 +95,8 @@ class CpuCascade final : public CascadeOperator {
     std::vector<Candidate> found;
     bool skips[kTilePositions.height] = {};
     int columns[kTilePositions.width];
-    for (; corner.column < level.positions.width; corner.column += kTilePositions.width) {
+    for (int left = 0; left < level.positions.width; left += kTilePositions.width) {
+      corner.column = left;
       const Size used{std::min(kTilePositions.width, level.positions.width - corner.column),
                       std::min(kTilePositions.height, level.positions.height - corner.row)};
       tables.build(gray, *pyramid_, corner, used, program.layout, !program.haar_nodes.empty());
