@@ -21,8 +21,8 @@ struct Range {
   int high = INT_MIN;
 
   bool empty() const { return low > high; }
-  bool contains(int value) const { return low <= value && value <= high; }
-  bool meets(Range other) const { return low <= other.high && other.low <= high; }
+  /// Negative if the two have no number in common.
+  int overlap(Range other) const { return std::min(high, other.high) - std::max(low, other.low); }
   Range operator+(Range other) const { return {low + other.low, high + other.high}; }
   void include(int value) { *this = {std::min(low, value), std::max(high, value)}; }
 };
@@ -174,7 +174,8 @@ class Components {
         for (int i = buckets_[row * buckets_across_ + column]; i != kNone; i = cells_[i].next) {
           const size_t levels_apart = cell.level - cells_[i].level;
           if (levels_apart >= reaches_.size()) break;
-          if (i >= index) continue;
+          // Most cells nearby hang from this root already, so that is the cheapest test.
+          if (cells_[i].parent == root || i >= index) continue;
           const int other_root = root_of(i);
           if (other_root == root || !any_similar(cells_[i], cell, reaches_[levels_apart])) continue;
           cells_[std::max(root, other_root)].parent = std::min(root, other_root);
@@ -185,16 +186,17 @@ class Components {
   }
 
   bool any_similar(const Cell& smaller, const Cell& larger, const Reach& reach) const {
-    const auto may_reach = [&](Range x, Range y) {
-      return (x + reach.x).meets(larger.x) && (y + reach.y).meets(larger.y);
+    const auto reaches = [&](Range x, Range y, Range to_x, Range to_y) {
+      return std::min((x + reach.x).overlap(to_x), (y + reach.y).overlap(to_y)) >= 0;
     };
-    if (!may_reach(smaller.x, smaller.y)) return false;
+    if (!reaches(smaller.x, smaller.y, larger.x, larger.y)) return false;
     for (int i = smaller.first_member; i != kNone; i = members_[i].next) {
-      const Member& a = members_[i];
-      if (!may_reach({a.x, a.x}, {a.y, a.y})) continue;
+      const Range x{members_[i].x, members_[i].x};
+      const Range y{members_[i].y, members_[i].y};
+      if (!reaches(x, y, larger.x, larger.y)) continue;
       for (int j = larger.first_member; j != kNone; j = members_[j].next) {
         const Member& b = members_[j];
-        if (reach.x.contains(b.x - a.x) && reach.y.contains(b.y - a.y)) return true;
+        if (reaches(x, y, {b.x, b.x}, {b.y, b.y})) return true;
       }
     }
     return false;

@@ -69,7 +69,7 @@ class CudaCascade final : public CascadeOperator {
 }  // namespace
 
 CascadeTuning CascadeTuning::best_for(cascade::FeatureKind kind) {
-  if (kind == cascade::FeatureKind::Haar) return {512, {64, 40}, 16, 500};
+  if (kind == cascade::FeatureKind::Haar) return {512, {76, 40}, 16, 500};
   return {256, {32, 20}, 8, 500};
 }
 

@@ -1,6 +1,8 @@
 // One block's work on one tile of window positions.
 #pragma once
 
+#include <algorithm>
+
 #include "cuda/cascade/candidates.cuh"
 #include "cuda/cascade/survivors.cuh"
 #include "cuda/cascade/tables.cuh"
@@ -211,8 +213,8 @@ __global__ void __launch_bounds__(kMaxScanThreads, kTableIsShared ? 2 : 1)
 inline LaunchShape scan_shape(const Job& job) {
   const DeviceModel& model = job.model;
   return {dim3(job.scan_blocks), dim3(job.scan_threads),
-          max(scan_shared_bytes(model.tile[0].layout, model.fits_shared_memory),
-              scan_shared_bytes(model.tile[1].layout, model.fits_shared_memory))};
+          std::max(scan_shared_bytes(model.tile[0].layout, model.fits_shared_memory),
+                   scan_shared_bytes(model.tile[1].layout, model.fits_shared_memory))};
 }
 
 }  // namespace cudacam::cuda

@@ -113,7 +113,7 @@ Results tuning() {
       tuning = best;
     };
     vary("threads", tuning.scan_threads, {192, 256, 384, 512});
-    vary("rows1", tuning.tile_rows[0], {24, 32, 48, 64, 76, 88});
+    vary("rows1", tuning.tile_rows[0], {24, 32, 48, 64, 88});
     vary("rows2", tuning.tile_rows[1], {16, 20, 24, 32, 36, 40, 44});
     vary("windows", tuning.handover_windows, {0, 8, 16, 32});
     vary("trees", tuning.handover_trees, {200, 300, 400, 500, 800});
