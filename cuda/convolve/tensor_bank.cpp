@@ -40,6 +40,12 @@ double allowed_error(const Filter& filter, const Kernel& kernel, int max_code) {
   return std::max(0.25 / max_code, deep) / std::sqrt(terms);
 }
 
+/// Strips finish in 32-bit fixed point, which must hold the offset and resolve a fraction of a
+/// code.
+bool suits_strips(const Filter& filter, const Limb& limb) {
+  return limb.unit <= 0x1p-4 && (std::abs(filter.offset) + 1) / limb.unit <= 0x1p30;
+}
+
 struct TapIndex {
   int x;
   int y;
@@ -104,7 +110,7 @@ QuantizedBank quantize(const Filter& filter, int max_code, int strip_channels) {
     }
   }
 
-  bank.for_strips = strip_channels != 0 && bank.limbs == 1;
+  bank.for_strips = strip_channels != 0 && bank.limbs == 1 && suits_strips(filter, limbs[0][0]);
   for (int i = 0; i < bank.kernels * bank.limbs; ++i) {
     const Limb& limb = limbs[i / bank.limbs][i % bank.limbs];
     bank.units[i] = static_cast<float>(limb.unit);

@@ -1,6 +1,8 @@
 // 8-bit kernels of up to five short rows on the tensor cores, without taking the channels apart.
 // One product gives 16 bytes of a row from the 32 around them, and both the bands and the pixels
 // stay in registers.
+#include <cmath>
+
 #include "cuda/convolve/mma.cuh"
 #include "cuda/convolve/strip.cuh"
 #include "cuda/convolve/tensor_bank.h"
@@ -14,6 +16,12 @@ constexpr int kRows = 2 * kStripRadius + 1;
 /// The bytes of a product's eight chunks.
 constexpr int kPieceBytes = 8 * kChunk;
 constexpr int kPieces = kStripBytes / kPieceBytes;
+
+__device__ __forceinline__ uint16_t saturate_pair(int first, int second) {
+  uint32_t word;
+  asm("cvt.pack.sat.u8.s32.b32 %0, %1, %2, 0;" : "=r"(word) : "r"(second), "r"(first));
+  return word;
+}
 
 /// A lane's part of the products' operands, for the last `kRows` rows of the strip.
 struct Operands {
@@ -34,11 +42,11 @@ struct Operands {
   }
 
   /// So few taps cannot overflow, and one sum takes the high digits and then the low ones.
-  __device__ __forceinline__ void multiply(int turn, int (&sums)[4 * kPieces]) const {
+  __device__ __forceinline__ void multiply(int turn, int bias, int (&sums)[4 * kPieces]) const {
 #pragma unroll
     for (int digit = 0; digit < 2; ++digit) {
 #pragma unroll
-      for (int& sum : sums) sum = digit == 0 ? 0 : sum * 256;
+      for (int& sum : sums) sum = digit == 0 ? 0 : sum * 256 + bias;
 #pragma unroll
       for (int i = 0; i < kRows * kPieces; ++i) {
         const int tap = i / kPieces;
@@ -50,8 +58,8 @@ struct Operands {
 };
 
 __global__ void __launch_bounds__(kWarpSize, kWarps)
-    convolve_tensor_strips(const __grid_constant__ Pass pass, const Band* bands, float unit,
-                           float offset, uint32_t merge, int band_rows) {
+    convolve_tensor_strips(const __grid_constant__ Pass pass, const Band* bands, int bias,
+                           int shift, uint32_t merge, int band_rows) {
   // A row stays in the ring until its own results are complete.
   using Rows = Strip<uint8_t, 4>;
   __shared__ Rows::Ring ring;
@@ -71,12 +79,12 @@ __global__ void __launch_bounds__(kWarpSize, kWarps)
     const int y = newest - kStripRadius;
     if (y < top) return;
     int sums[4 * kPieces];
-    operands.multiply(turn, sums);
+    operands.multiply(turn, bias, sums);
 #pragma unroll
     for (int i = 0; i < 2 * kPieces; ++i) {
       const int* pair = sums + i / 2 * 4 + i % 2;
       *reinterpret_cast<uint16_t*>(pairs + i / 2 * kPieceBytes + i % 2 * kChunk) =
-          pack_bytes(fmaf(pair[0], unit, offset), fmaf(pair[2], unit, offset));
+          saturate_pair(pair[0] >> shift, pair[2] >> shift);
     }
     __syncwarp();
     Run<kRunWords> run;
@@ -95,8 +103,10 @@ void filter_tensor_strips(Stream& stream, const Pass& pass, const TensorBank& ba
   uint32_t merge = 0;
   for (int b = 0; b < 4; ++b) merge |= (pass.filters(b % pass.channels) ? b : 4 + b) << 4 * b;
   const StripGrid grid(stream, pass, kWarps);
-  launch(stream, convolve_tensor_strips, grid.shape, pass, bank.bands, bank.units[0],
-         static_cast<float>(pass.filter->offset), merge, grid.band_rows);
+  const int shift = -std::ilogb(bank.units[0]);
+  const int bias = std::lround(std::ldexp(pass.filter->offset + 0.5, shift));
+  launch(stream, convolve_tensor_strips, grid.shape, pass, bank.bands, bias, shift, merge,
+         grid.band_rows);
 }
 
 }  // namespace cudacam::cuda

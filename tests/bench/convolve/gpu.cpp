@@ -172,7 +172,7 @@ const Case kCases[] = {
     single("gaussian-31", "RGBx", race_gaussian, 31),
     {"convolve-huge-3", Needs::Gpu, measure_huge},
     sweep("sweep-dense", race_dense, {3, 5, 7, 9, 13, 17, 19, 25, 33, 35, 49, 51, 63}),
-    sweep("sweep-gaussian", race_gaussian, {3, 5, 7, 9, 13, 17, 19, 25, 33, 49, 63, 127, 255}),
+    sweep("sweep-gaussian", race_gaussian, {3, 5, 7, 9, 13, 17, 19, 25, 33, 49, 63}),
     {"sweep-paths", Needs::Gpu, measure_paths},
     {"sweep-formats", Needs::Gpu, measure_formats},
     {"sweep-shared-memory", Needs::Gpu, measure_shared_memory},

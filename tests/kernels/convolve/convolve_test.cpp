@@ -206,6 +206,18 @@ TEST_P(Convolve, DivisorOffsetAndHighGain) {
   }
 }
 
+TEST_P(Convolve, ExtremeScalesAndOffsets) {
+  for (const int side : {3, 5, 7}) {
+    for (const double divisor : {1e-2, 1.0, 30.0, 1e30}) {
+      for (const double offset : {-3000.0, -100.5, 77.0, 1e9}) {
+        const FilterSettings filter{
+            .kernels = {dense(side, side)}, .divisor = divisor, .offset = offset};
+        check({filter}, "GRAY8", 40, 9);
+      }
+    }
+  }
+}
+
 TEST_P(Convolve, WholeNumbersAreExact) {
   HostImage input(image_info("GRAY8", 150, 40));
   for (int i = 0; i < 150 * 40; ++i) input.set_sample(0, i % 150, i / 150, 254 + (i % 23 == 0));
