@@ -24,6 +24,7 @@ class Table {
     const size_t capacity = std::bit_ceil(std::max(bytes, kLeastBytes));
     auto* staged = reinterpret_cast<T*>(host_.reserve(capacity));
     auto* table = reinterpret_cast<T*>(device_.reserve(capacity));
+    if (entries.empty()) return table;
     std::ranges::copy(entries, staged);
     const ContextScope scope(stream.context());
     check(cudaMemcpyAsync(table, staged, bytes, cudaMemcpyHostToDevice, stream.handle()),
@@ -100,7 +101,8 @@ class Convolve final : public ConvolveOperator {
                   const ConvolveSettings& settings) {
     const ConvolvePlan plan = plan_convolve(input, output, settings, between_passes_);
     DeviceRegions regions{plan.region, nullptr, static_cast<int>(plan.rectangles.size())};
-    if (plan.region != Region::Frame) {
+    // Even without rectangles, so that the first face does not have to wait for an allocation.
+    if (settings.region != Region::Frame) {
       regions.rectangles = rectangles_.upload(stream_, plan.rectangles);
     }
     for (const Pass& pass : plan.passes) {
