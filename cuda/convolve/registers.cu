@@ -14,8 +14,8 @@ struct Weights {
   Combiner combiner;
 };
 
-/// A subclass's `kWarps` run on each multiprocessor, which was fastest of 8 to 80 on an H200; one
-/// row ahead instead of `kRowsAhead` cost 5%, and more gained nothing.
+/// A subclass's `kWarps` run on each multiprocessor. For 4K RGBx and GRAY8 on an H200, that was
+/// within 2% of the best count, and one row ahead instead of two cost the larger kernels 5%.
 ///
 /// Its `push` takes a lane's samples of the next row, and gives the results of the row
 /// `kRadius` above it.

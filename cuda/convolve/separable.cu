@@ -17,7 +17,7 @@ constexpr int kQuad = 4;
 
 /// Samples in a tile's row, halos included, and for each thread. The wide span is the most that
 /// fits in the 64 KiB of shared memory of the smallest card. At 31 taps on an H200, 4K RGBx took
-/// 103 us; with 4 samples a thread 112, and with 16, or with half the span, 118.
+/// 103 us; with 4 samples a thread 112, with 16 it took 118, and with half the span 120.
 constexpr int kNarrowSpan = 1024;
 constexpr int kWideSpan = 1920;
 constexpr int kSpanPerThread = 8;

@@ -7,6 +7,7 @@
 namespace cudacam::cuda {
 namespace {
 
+/// On an H200, eight warps and tiles twice as high were within 3% of this, from 9x9 to 31x31.
 constexpr int kThreads = 4 * kWarpSize;
 constexpr int kWarpRows = 8;
 constexpr int kTileWidth = 128;
@@ -197,6 +198,7 @@ template <class L, bool Plain>
 __device__ __forceinline__ void filter_rows(const Pass& pass, const Tiling& tiling,
                                             const TensorBank& bank, const uint8_t* pixels,
                                             uint8_t* results) {
+  // 4K RGBx at 31x31 took 180 us on an H200 with eight chunks, and 251 with four.
   constexpr int kSpan = Plain ? 8 : 4;
 #pragma unroll 1
   for (int x = 0; x < kTileWidth; x += kSpan * kChunk) {
