@@ -30,6 +30,8 @@ class Queue {
 
   /// Enqueues a copy between any two of device memory and `MemoryKind::Host` memory.
   virtual void copy(const ImageView& from, const ImageView& to) = 0;
+  /// Holds later work back until what `other`, of the same back end, has been given is done.
+  virtual void follow(Queue& other) = 0;
   /// Sleeps until everything enqueued is done, and throws if any of it failed.
   virtual void wait() = 0;
   /// Returns once nothing enqueued can touch memory any more, whether it was done or not.

@@ -23,6 +23,9 @@ class TaskQueue final : public Queue {
   void copy(const ImageView& from, const ImageView& to) override {
     enqueue([this, from, to] { workers().copy(from, to); });
   }
+  void follow(Queue& other) override {
+    enqueue([&other] { other.wait(); });
+  }
   void wait() override {
     for (const auto& task : std::exchange(tasks_, {})) task();
   }

@@ -19,9 +19,10 @@ struct LaunchShape {
 template <class... Parameters, class... Arguments>
 void launch(Stream& stream, void (*kernel)(Parameters...), const LaunchShape& shape,
             const Arguments&... arguments) {
-  constexpr int kDefaultSharedBytes = 48 << 10;
+  // The default limit of 48 KB includes the static memory, which is small in every kernel here.
+  constexpr int kSurelyAllowedBytes = 32 << 10;
   const ContextScope scope(stream.context());
-  if (shape.shared_bytes > kDefaultSharedBytes) {
+  if (shape.shared_bytes > kSurelyAllowedBytes) {
     // The limit belongs to the kernel, which other elements launch too: all set the same value.
     cudaFuncAttributes attributes{};
     check(cudaFuncGetAttributes(&attributes, kernel), "load a kernel");

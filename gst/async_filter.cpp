@@ -21,6 +21,12 @@ GstBaseTransformClass& base_class() {
   return *GST_BASE_TRANSFORM_CLASS(g_type_class_peek(GST_TYPE_BASE_TRANSFORM));
 }
 
+/// Pausing or stopping a pad's task does not wait for one that another thread is stopping.
+void await_idle_task(GstPad* pad) {
+  GST_PAD_STREAM_LOCK(pad);
+  GST_PAD_STREAM_UNLOCK(pad);
+}
+
 }  // namespace
 
 // ---- Starting and stopping
@@ -81,6 +87,7 @@ void AsyncFilter::start_output() {
 void AsyncFilter::stop_output() {
   ring_.start_flushing();
   gst_pad_stop_task(transform_->srcpad);
+  await_idle_task(transform_->srcpad);
 }
 
 // ---- The streaming thread
@@ -111,7 +118,8 @@ GstFlowReturn AsyncFilter::submit(BufferRef input, Stream& stream) {
   const std::optional<size_t> index = ring_.await_free_slot();
   if (!index) return GST_FLOW_FLUSHING;
   if (has_failed_) return GST_FLOW_ERROR;
-  if (const GstFlowReturn flow = ring_.flow(); FrameRing::is_fatal(flow)) return flow;
+  const GstFlowReturn earlier_flow = ring_.flow();
+  if (FrameRing::is_fatal(earlier_flow)) return earlier_flow;
   Slot& slot = session_->slots[*index];
 
   if (std::exchange(follows_dropped_frame_, false)) {
@@ -135,7 +143,7 @@ GstFlowReturn AsyncFilter::submit(BufferRef input, Stream& stream) {
   }
   stats_.device_bytes = session_->choice.backend->device_bytes();
   ring_.submit();
-  return ring_.flow();
+  return earlier_flow;
 }
 
 GstFlowReturn AsyncFilter::drop_frame() {
@@ -155,7 +163,10 @@ void AsyncFilter::push_oldest_frame() {
   BufferRef frame = finish_frame(session_->slots[*index]);
   ring_.release();
   const TraceRange range("push");
-  ring_.finish_push(frame ? gst_pad_push(transform_->srcpad, frame.release()) : GST_FLOW_ERROR);
+  const GstFlowReturn flow = frame         ? gst_pad_push(transform_->srcpad, frame.release())
+                             : has_failed_ ? GST_FLOW_ERROR
+                                           : ring_.flow();
+  if (ring_.finish_push(flow)) ++stats_.dropped;
 }
 
 BufferRef AsyncFilter::finish_frame(Slot& slot) try {
@@ -208,6 +219,11 @@ bool AsyncFilter::handle_sink_event(GstEvent* event) {
   return base_class().sink_event(transform_, event);
 }
 
+bool AsyncFilter::handle_source_event(GstEvent* event) {
+  if (GST_EVENT_TYPE(event) == GST_EVENT_RECONFIGURE) ring_.excuse_frames_in_flight();
+  return base_class().src_event(transform_, event);
+}
+
 /// Afterwards no frame is in flight: those that a flush kept from being pushed are discarded.
 void AsyncFilter::drain() {
   if (!ring_.drain()) discard_frames();
@@ -216,6 +232,7 @@ void AsyncFilter::drain() {
 void AsyncFilter::discard_frames() {
   ring_.start_flushing();
   gst_pad_pause_task(transform_->srcpad);
+  await_idle_task(transform_->srcpad);
   if (!session_) return;
   for (Slot& slot : session_->slots) slot.abandon();
 }

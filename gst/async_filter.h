@@ -32,13 +32,14 @@ class AsyncFilter {
   void stop_output();
 
   CapsRef transform_caps(GstPadDirection from, GstCaps* caps) const;
-  CapsRef fixate_caps(GstPadDirection from, CapsRef candidates) const;
+  CapsRef fixate_caps(GstPadDirection from, GstCaps* caps, CapsRef candidates) const;
   void set_caps(GstCaps* input, GstCaps* output);
   bool propose_allocation(GstQuery* query) const { return session_->pools.propose(query); }
   void decide_allocation(GstQuery* query);
 
   GstFlowReturn receive(BufferRef buffer, bool is_discont);
   bool handle_sink_event(GstEvent* event);
+  bool handle_source_event(GstEvent* event);
   bool handle_query(GstPadDirection pad, GstQuery* query);
 
  private:

@@ -86,15 +86,24 @@ CapsRef AsyncFilter::transform_caps(GstPadDirection from, GstCaps* caps) const {
   return in_any_memory(intersect(other.get(), supported_on(to).get()));
 }
 
-CapsRef AsyncFilter::fixate_caps(GstPadDirection from, CapsRef candidates) const {
+CapsRef AsyncFilter::fixate_caps(GstPadDirection from, GstCaps* caps, CapsRef candidates) const {
   if (from != GST_PAD_SINK) return CapsRef(gst_caps_fixate(candidates.release()));
-  const CapsRef peer_caps(gst_pad_peer_query_caps(transform_->srcpad, nullptr));
-  CapsRef chosen = choose_memory(std::move(candidates), peer_caps.get());
-  chosen.reset(gst_caps_make_writable(gst_caps_fixate(chosen.release())));
-  if (!gst_caps_is_empty(chosen.get())) {
-    operation_->complete_output_caps(gst_caps_get_structure(chosen.get(), 0));
+  const CapsRef possible = transform_caps(from, caps);
+  // Without a peer, the base class offers the input's caps.
+  if (!gst_caps_can_intersect(candidates.get(), possible.get())) {
+    candidates.reset(gst_caps_ref(possible.get()));
   }
-  return chosen;
+  const CapsRef peer_caps(gst_pad_peer_query_caps(transform_->srcpad, nullptr));
+  CapsRef chosen =
+      choose_format(choose_memory(std::move(candidates), peer_caps.get()), possible.get());
+  if (gst_caps_is_empty(chosen.get())) return chosen;
+
+  GstStructure* fields = gst_caps_get_structure(chosen.get(), 0);
+  if (gst_structure_has_field(fields, "pixel-aspect-ratio")) {
+    gst_structure_fixate_field_nearest_fraction(fields, "pixel-aspect-ratio", 1, 1);
+  }
+  operation_->complete_output_caps(fields);
+  return CapsRef(gst_caps_fixate(chosen.release()));
 }
 
 void AsyncFilter::set_caps(GstCaps* input, GstCaps* output) {

@@ -160,4 +160,14 @@ CapsRef choose_memory(CapsRef candidates, GstCaps* peer_caps) {
   return gst_caps_is_empty(in_system.get()) ? std::move(candidates) : std::move(in_system);
 }
 
+CapsRef choose_format(CapsRef candidates, GstCaps* ours) {
+  if (gst_caps_is_empty(candidates.get())) return candidates;
+  CapsRef first(gst_caps_copy_nth(candidates.get(), 0));
+  if (!names_device_memory(first.get(), 0)) {
+    first.reset(gst_caps_copy_nth(intersect(ours, first.get()).get(), 0));
+  }
+  gst_structure_fixate_field(gst_caps_get_structure(first.get(), 0), "format");
+  return first;
+}
+
 }  // namespace cudacam::gst

@@ -48,4 +48,9 @@ CapsRef with_device_memory(CapsRef caps);
 /// memory: a sink that takes anything expects the latter.
 CapsRef choose_memory(CapsRef candidates, GstCaps* peer_caps);
 
+/// Writable caps with the first candidate alone, and its format fixed. In system memory our order
+/// of formats decides within it, so a peer that lists RGB beside YUV gets RGB, as from bayer2rgb:
+/// jpegenc would take video-range YUV for full range.
+CapsRef choose_format(CapsRef candidates, GstCaps* ours);
+
 }  // namespace cudacam::gst

@@ -1,8 +1,7 @@
 // The GObject side of an element: its type, its properties, and the callbacks into AsyncFilter.
-#include <algorithm>
-
 #include "gst/async_filter.h"
 #include "gst/bus.h"
+#include "gst/presets.h"
 
 namespace cudacam::gst {
 namespace {
@@ -69,33 +68,6 @@ std::vector<GParamSpec*> common_properties() {
   };
 }
 
-/// The properties that this plugin, not a base class, gave to an object.
-std::vector<GParamSpec*> own_properties(GObjectClass* object_class) {
-  guint count = 0;
-  const std::unique_ptr<GParamSpec*, GFree> all(
-      g_object_class_list_properties(object_class, &count));
-  std::vector<GParamSpec*> specs(all.get(), all.get() + count);
-  std::erase_if(specs, [&](const GParamSpec* spec) {
-    return spec->owner_type != G_OBJECT_CLASS_TYPE(object_class);
-  });
-  return specs;
-}
-
-void init_presets(gpointer interface, gpointer /*data*/) {
-  static_cast<GstPresetInterface*>(interface)->get_property_names = [](GstPreset* preset) {
-    // These belong to a machine or a run, not to a look.
-    constexpr std::string_view kLeftOut[] = {"backend", "cuda-device-id", "results-file"};
-    GPtrArray* names = g_ptr_array_new();
-    for (const GParamSpec* spec : own_properties(G_OBJECT_GET_CLASS(preset))) {
-      if ((spec->flags & G_PARAM_WRITABLE) && std::ranges::count(kLeftOut, spec->name) == 0) {
-        g_ptr_array_add(names, g_strdup(spec->name));
-      }
-    }
-    g_ptr_array_add(names, nullptr);
-    return reinterpret_cast<gchar**>(g_ptr_array_free(names, FALSE));
-  };
-}
-
 void init_object_class(GObjectClass* object_class, const ElementDescription& description) {
   object_class->set_property = [](GObject* object, guint, const GValue* value, GParamSpec* spec) {
     succeeds(object, [&](AsyncFilter& filter) { filter.set_property(spec, value); });
@@ -133,9 +105,10 @@ void init_negotiation(GstBaseTransformClass* base) {
     if (!other) return gst_caps_new_empty();
     return (wanted ? intersect(wanted, other.get()) : std::move(other)).release();
   };
-  base->fixate_caps = [](GstBaseTransform* self, GstPadDirection from, GstCaps*, GstCaps* other) {
+  base->fixate_caps = [](GstBaseTransform* self, GstPadDirection from, GstCaps* caps,
+                         GstCaps* other) {
     return call<GstCaps*>(self, nullptr, [&](AsyncFilter& filter) {
-      return filter.fixate_caps(from, CapsRef(other)).release();
+      return filter.fixate_caps(from, caps, CapsRef(other)).release();
     });
   };
   base->set_caps = [](GstBaseTransform* self, GstCaps* input, GstCaps* output) {
@@ -158,6 +131,10 @@ void init_streaming(GstBaseTransformClass* base) {
   };
   base->sink_event = [](GstBaseTransform* self, GstEvent* event) -> gboolean {
     return call(self, false, [&](AsyncFilter& filter) { return filter.handle_sink_event(event); });
+  };
+  base->src_event = [](GstBaseTransform* self, GstEvent* event) -> gboolean {
+    return call(self, false,
+                [&](AsyncFilter& filter) { return filter.handle_source_event(event); });
   };
   base->query = [](GstBaseTransform* self, GstPadDirection pad, GstQuery* query) -> gboolean {
     return call(self, false, [&](AsyncFilter& filter) { return filter.handle_query(pad, query); });
@@ -218,8 +195,7 @@ bool register_element(GstPlugin* plugin, const ElementDescription& description) 
   info.instance_init = init_instance;
   const GType type = g_type_register_static(GST_TYPE_BASE_TRANSFORM, description.type_name, &info,
                                             G_TYPE_FLAG_FINAL);
-  const GInterfaceInfo presets{init_presets, nullptr, nullptr};
-  g_type_add_interface_static(type, GST_TYPE_PRESET, &presets);
+  add_preset_interface(type);
   return gst_element_register(plugin, description.name, GST_RANK_NONE, type);
 }
 

@@ -1,6 +1,13 @@
 #include "gst/frame_ring.h"
 
 namespace cudacam::gst {
+namespace {
+
+bool is_refusal(GstFlowReturn flow) {
+  return flow == GST_FLOW_NOT_LINKED || flow == GST_FLOW_NOT_NEGOTIATED;
+}
+
+}  // namespace
 
 template <class Change>
 void FrameRing::update(const Change& change) {
@@ -14,7 +21,7 @@ void FrameRing::update(const Change& change) {
 void FrameRing::restart(size_t slot_count) {
   update([&] {
     slot_count_ = slot_count;
-    submitted_ = released_ = 0;
+    submitted_ = released_ = excused_ = 0;
     pushing_ = flushing_ = false;
     flow_ = GST_FLOW_OK;
   });
@@ -69,10 +76,20 @@ void FrameRing::release() {
   });
 }
 
-void FrameRing::finish_push(GstFlowReturn result) {
+bool FrameRing::finish_push(GstFlowReturn result) {
+  bool is_excused = false;
   update([&] {
     pushing_ = false;
-    if (!is_fatal(flow_)) flow_ = result;
+    is_excused = released_ <= excused_ && is_refusal(result);
+    if (!is_fatal(flow_)) flow_ = is_excused ? GST_FLOW_OK : result;
+  });
+  return is_excused;
+}
+
+void FrameRing::excuse_frames_in_flight() {
+  update([&] {
+    excused_ = submitted_ + 1;  // One more may be on its way in.
+    if (is_refusal(flow_)) flow_ = GST_FLOW_OK;
   });
 }
 

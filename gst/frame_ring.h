@@ -31,7 +31,12 @@ class FrameRing {
   std::optional<size_t> await_oldest_slot();
   /// Frees the slot before the push, which may block for as long as downstream likes.
   void release();
-  void finish_push(GstFlowReturn result);
+  /// Returns whether the frame was lost to a change downstream.
+  bool finish_push(GstFlowReturn result);
+
+  /// From any thread. Downstream has changed, so its refusal of frames that were made before
+  /// now is no reason to stop the stream.
+  void excuse_frames_in_flight();
 
   static bool is_fatal(GstFlowReturn flow) { return flow <= GST_FLOW_NOT_NEGOTIATED; }
 
@@ -44,6 +49,7 @@ class FrameRing {
   size_t slot_count_ = 1;
   size_t submitted_ = 0;
   size_t released_ = 0;
+  size_t excused_ = 0;
   bool pushing_ = false;
   bool flushing_ = true;
   GstFlowReturn flow_ = GST_FLOW_OK;

@@ -53,10 +53,11 @@ std::optional<FrameLayout> LayoutFinder::find(GstBuffer* buffer, int stride) {
   const std::optional<FrameLayout> declared = layout_in_meta(buffer, image);
   FrameLayout layout = declared.value_or(format_.default_layout);
 
+  const bool is_guessed = image.is_bayer() && stride == 0 && !declared;
   bool size_is_unexplained = false;
   if (image.is_bayer() && stride != 0) {
     layout.strides[0] = stride;
-  } else if (image.is_bayer() && !declared) {
+  } else if (is_guessed) {
     // The largest so far, so that a truncated frame is not taken for a narrower layout.
     largest_size_ = std::max(largest_size_, size);
     const size_t share = largest_size_ / image.height;
@@ -69,10 +70,12 @@ std::optional<FrameLayout> LayoutFinder::find(GstBuffer* buffer, int stride) {
 
   const ByteRange needed = range_of_frame(image, layout);
   if (needed.begin < 0 || std::cmp_greater(needed.end, size)) {
-    post_warning(element_, Error(ErrorKind::Format, "Dropped a short buffer of ", size,
-                                 " bytes: a ", image.width, "x", image.height,
-                                 " frame with a stride of ", layout.strides[0], " needs ",
-                                 needed.end - std::min<ptrdiff_t>(needed.begin, 0)));
+    post_warning(
+        element_,
+        Error(ErrorKind::Format, "Dropped a short buffer of ", size, " bytes: a ", image.width, "x",
+              image.height, " frame with a stride of ", layout.strides[0], " needs ",
+              needed.end - std::min<ptrdiff_t>(needed.begin, 0),
+              is_guessed ? ". If the stride is another, set the stride property" : ""));
     return std::nullopt;
   }
   if (size_is_unexplained && !std::exchange(warned_of_size_, true)) {

@@ -28,6 +28,7 @@ plugin_sources = files(
   'mapped_frame.cpp',
   'plugin.cpp',
   'pools.cpp',
+  'presets.cpp',
   'properties.cpp',
   'slot.cpp',
   'stats.cpp',

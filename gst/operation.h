@@ -69,7 +69,7 @@ class Operation {
 
   /// From any thread: what `caps` on one pad allow on the other, both in system memory.
   virtual CapsRef transform_caps(GstPadDirection /*from*/, CapsRef caps) const { return caps; }
-  /// Adds what downstream has left open to the fixed output caps.
+  /// Settles what downstream has left open in output caps whose format and size are fixed.
   virtual void complete_output_caps(GstStructure* /*fields*/) const {}
 };
 

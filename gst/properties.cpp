@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "core/error.h"
+#include "gst/handles.h"
 
 namespace cudacam::gst {
 namespace {
@@ -50,6 +51,17 @@ GParamSpec* enum_property(const PropertyName& name, int initial, const char* typ
     gst_type_mark_as_plugin_api(type, GstPluginAPIFlags{});
   }
   return g_param_spec_enum(name.name, name.nick, name.blurb, type, initial, flags_for(name));
+}
+
+std::vector<GParamSpec*> own_properties(GObjectClass* object_class) {
+  guint count = 0;
+  const std::unique_ptr<GParamSpec*, GFree> all(
+      g_object_class_list_properties(object_class, &count));
+  std::vector<GParamSpec*> specs(all.get(), all.get() + count);
+  std::erase_if(specs, [&](const GParamSpec* spec) {
+    return spec->owner_type != G_OBJECT_CLASS_TYPE(object_class);
+  });
+  return specs;
 }
 
 PropertyStore::PropertyStore(std::span<GParamSpec* const> specs) {
@@ -117,18 +129,28 @@ void PropertyStore::apply_changes(const Consumer& consumer,
   // Together first: two changes may be right only as a pair.
   if (!refusal_of(*wanted)) return;
 
-  for (const auto& [name, value] : wanted->values_) {
-    if (value == applied_.values_.at(name)) continue;
-    PropertyValues candidate = applied_;
-    candidate.values_[name] = value;
-    if (const auto refusal = refusal_of(candidate)) {
-      {
-        const std::scoped_lock lock(mutex_);
-        const bool set_again = wanted_.values_[name] != value;
-        if (!set_again) wanted_.values_[name] = applied_.values_.at(name);
+  // Then one by one, for as long as one that is taken may open the way for another.
+  std::map<std::string, Error> refusals;
+  for (bool took_one = true; std::exchange(took_one, false);) {
+    refusals.clear();
+    for (const auto& [name, value] : wanted->values_) {
+      if (value == applied_.values_.at(name)) continue;
+      PropertyValues candidate = applied_;
+      candidate.values_[name] = value;
+      if (const auto refusal = refusal_of(candidate)) {
+        refusals.emplace(name, *refusal);
+      } else {
+        took_one = true;
       }
-      refused(Error(refusal->kind(), refusal->what(), " (", name, " keeps its last good value)"));
     }
+  }
+  for (const auto& [name, refusal] : refusals) {
+    {
+      const std::scoped_lock lock(mutex_);
+      const bool set_again = wanted_.values_[name] != wanted->values_.at(name);
+      if (!set_again) wanted_.values_[name] = applied_.values_.at(name);
+    }
+    refused(Error(refusal.kind(), refusal.what(), " (", name, " keeps its last good value)"));
   }
 }
 

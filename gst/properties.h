@@ -11,6 +11,7 @@
 #include <string>
 #include <type_traits>
 #include <variant>
+#include <vector>
 
 namespace cudacam::gst {
 
@@ -42,6 +43,9 @@ template <class Enum>
 constexpr GEnumValue choice(Enum value, const char* nick, const char* meaning) {
   return {static_cast<int>(value), meaning, nick};
 }
+
+/// The properties that this plugin, not a base class, gave to a class.
+std::vector<GParamSpec*> own_properties(GObjectClass* object_class);
 
 /// The values of an element's writable properties at one moment.
 class PropertyValues {

@@ -35,6 +35,7 @@ Slot::Slot(Backend& backend, const Gpu* gpu, Operation& operation, Stats& stats)
       gpu_(gpu),
       stats_(stats),
       queue_(backend.create_queue()),
+      band_uploads_(backend.create_queue()),
       job_(operation.create_job(*queue_, backend)),
       staging_memory_(backend, MemoryKind::Host),
       source_memory_(backend, MemoryKind::Device),
@@ -101,7 +102,7 @@ void Slot::open_output(const Frame& output) {
   if (needs_download_) stats_.downloaded_bytes += output.image.bytes();
 }
 
-void Slot::bring_rows(int begin, int end) {
+void Slot::bring_rows(int begin, int end, Queue& uploads) {
   if (needs_staging_ && input_mapping_) {
     const TraceRange range("stage");
     cpu::stream_image(backend_.workers(), input_mapping_->view().band(begin, end),
@@ -109,16 +110,17 @@ void Slot::bring_rows(int begin, int end) {
   }
   if (needs_upload_) {
     const TraceRange range("upload");
-    queue_->copy(staged_.band(begin, end), source_.band(begin, end));
+    uploads.copy(staged_.band(begin, end), source_.band(begin, end));
+    if (&uploads != queue_.get()) queue_->follow(uploads);
   }
 }
 
-/// A large frame that is alone goes in bands, so that the link starts while staging goes on. Each
+/// A large frame that is alone goes in bands, so that staging, upload and download overlap. Each
 /// band spoils the rows around it on the canvas, but those above have been downloaded by then.
 void Slot::produce(bool is_alone) {
   const int height = source_.info.height;
   const int reach = job_->reach().value_or(height);
-  const bool in_bands = is_alone && needs_staging_ && needs_download_ &&
+  const bool in_bands = is_alone && needs_upload_ && needs_download_ &&
                         source_.info.bytes() >= kLeastBytesForBands && 16 * reach < height;
   int begin = 0;
   int brought = 0;
@@ -126,7 +128,7 @@ void Slot::produce(bool is_alone) {
     const int end = in_bands ? std::min(round_up(height * eighths / 8, 2), height) : height;
     const int top = std::max(begin - reach, 0);
     const int bottom = std::min(end + reach, height);
-    bring_rows(std::exchange(brought, bottom), bottom);
+    bring_rows(std::exchange(brought, bottom), bottom, begin == 0 ? *queue_ : *band_uploads_);
     {
       const TraceRange range("enqueue");
       job_->enqueue(source_.band(top, bottom), canvas_.band(top, bottom));
@@ -137,7 +139,7 @@ void Slot::produce(bool is_alone) {
 }
 
 void Slot::inspect() {
-  bring_rows(0, source_.info.height);
+  bring_rows(0, source_.info.height, *queue_);
   const TraceRange range("enqueue");
   if (use_ != FrameUse::Ignore) job_->enqueue(source_, {});
   if (output_mapping_) queue_->copy(source_, canvas_);
@@ -171,6 +173,7 @@ BufferRef Slot::finish() try {
 }
 
 void Slot::abandon() noexcept {
+  band_uploads_->abandon();
   queue_->abandon();
   release_buffers();
   output_.reset();

@@ -44,7 +44,7 @@ class Slot {
  private:
   void open_input(const Frame& input, bool is_passed_on);
   void open_output(const Frame& output);
-  void bring_rows(int begin, int end);
+  void bring_rows(int begin, int end, Queue& uploads);
   void produce(bool is_alone);
   void inspect();
   void download_rows(int begin, int end);
@@ -54,6 +54,7 @@ class Slot {
   const Gpu* gpu_;
   Stats& stats_;
   std::unique_ptr<Queue> queue_;
+  std::unique_ptr<Queue> band_uploads_;  ///< So that a band goes up while the last comes down.
   std::unique_ptr<Job> job_;
   Scratch staging_memory_;
   Scratch source_memory_;

@@ -22,7 +22,7 @@ support_sources = files('support/device_image.cpp', 'support/environment.cpp', '
                         'support/usage.cpp')
 kernel_test_sources = files('kernels/kernel_test.cpp')
 element_test_sources = files('elements/control_scenarios.cpp', 'elements/environment.cpp',
-                             'elements/backend_test.cpp', 'elements/device_memory_test.cpp',
+                             'elements/backend_test.cpp', 'elements/chain_test.cpp', 'elements/device_memory_test.cpp',
                              'elements/scenarios.cpp', 'elements/stream_scenarios.cpp')
 foreach operation : ['bayer', 'convolve', 'cascade']
   subdir('kernels' / operation)

@@ -12,13 +12,8 @@
 namespace cudacam::cuda::bayer {
 namespace {
 
-#ifndef COLOR_BLOCKS
-#define COLOR_BLOCKS 16
-#endif
-#ifndef COLOR_UNROLL
-#define COLOR_UNROLL 3
-#endif
-constexpr int kBlocksPerMultiprocessor = COLOR_BLOCKS;
+// On an H200, 20 blocks with fewer registers each took 4% longer.
+constexpr int kBlocksPerMultiprocessor = 16;
 constexpr int kStripWidth = 4 * (kWarpSize - 2);
 constexpr int kRadius = 2;
 
@@ -72,14 +67,15 @@ __device__ __forceinline__ Quad finish_row(const Window<kHasCurve>& window, int 
 /// 32-bit RGB has kernels of its own, unrolled until the window's rows are back in their registers.
 template <DemosaicMethod kMethod, bool kHasCurve, bool kIsPacked32>
 __global__ void __launch_bounds__(kWarpSize, kBlocksPerMultiprocessor)
-    color_kernel(const __grid_constant__ Conversion conversion, int strip_rows) {
+    color_kernel(const __grid_constant__ Conversion conversion) {
   const Mosaic& mosaic = conversion.mosaic;
   const BayerPlan& plan = conversion.plan;
   const int lane = threadIdx.x;
   const int x = blockIdx.x * kStripWidth + 4 * (lane - 1);
   const bool writes = lane != 0 && lane != kWarpSize - 1 && x < mosaic.width;
-  const int top = blockIdx.y * strip_rows;
-  const int rows = min(strip_rows, round_up(mosaic.height - top, 2));
+  const unsigned cell_rows = ceil_div(mosaic.height, 2);
+  const int top = 2 * (blockIdx.y * cell_rows / gridDim.y);
+  const int rows = 2 * ((blockIdx.y + 1) * cell_rows / gridDim.y) - top;
 
   const QuadReader reader(mosaic, plan.levels, x);
   const QuadWriter writer(conversion, x);
@@ -99,7 +95,7 @@ __global__ void __launch_bounds__(kWarpSize, kBlocksPerMultiprocessor)
   QuadReader::Fetched* next = fetched + 2 * kRadius;
   for (int row = 0;;) {
 #pragma unroll
-    for (int round = 0; round < (kIsPacked32 ? COLOR_UNROLL : 1); ++round) {
+    for (int round = 0; round < (kIsPacked32 ? 1 + kRadius : 1); ++round) {
 #pragma unroll
       for (int i = 0; i < 2 * kRadius; ++i) window.rows[i] = window.rows[i + 2];
 #pragma unroll
@@ -138,10 +134,9 @@ void demosaic_color(Stream& stream, const Conversion& conversion) {
   // allows.
   const int columns = ceil_div(conversion.mosaic.width, kStripWidth);
   const int resident = stream.device().limits().multiprocessors * kBlocksPerMultiprocessor;
-  const int strip_rows = std::clamp(
-      round_up(ceil_div(conversion.mosaic.height, std::max(resident / columns, 1)), 2), 4, 64);
-  const dim3 grid(columns, ceil_div(conversion.mosaic.height, strip_rows));
-  launch(stream, kernel, {grid, kWarpSize}, conversion, strip_rows);
+  const int height = conversion.mosaic.height;
+  const int strips = std::clamp(resident / columns, ceil_div(height, 64), ceil_div(height, 4));
+  launch(stream, kernel, {dim3(columns, strips), kWarpSize}, conversion);
 }
 
 }  // namespace cudacam::cuda::bayer

@@ -30,9 +30,9 @@ class RowReader {
   }
 
   __device__ __forceinline__ uint2 read(const uint8_t* row) const {
-    const uint32_t center = load_word(row, center_);
-    return {__byte_perm(load_word(row, left_), center, low_selector_),
-            __byte_perm(center, load_word(row, right_), high_selector_)};
+    const uint32_t center = load_word(row + center_);
+    return {__byte_perm(load_word(row + left_), center, low_selector_),
+            __byte_perm(center, load_word(row + right_), high_selector_)};
   }
 
  private:

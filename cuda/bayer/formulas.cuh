@@ -41,6 +41,11 @@ CUDACAM_FORMULA float power(float x, float exponent) {
 inline constexpr float kIntegerBias = 1 << 23;
 inline constexpr uint32_t kIntegerBiasBits = 0x4B000000;
 
+/// Strides fit 32 bits, which makes this one instruction where `Plane::row` takes four.
+CUDACAM_FORMULA uint8_t* in_row(uint8_t* in_first_row, const Plane& plane, int y) {
+  return in_first_row + uint64_t{static_cast<uint32_t>(y)} * static_cast<uint32_t>(plane.stride);
+}
+
 #include "core/bayer/formulas-inl.h"
 // After the formulas that it uses.
 #include "core/bayer/adaptive-inl.h"

@@ -12,8 +12,8 @@ __device__ __forceinline__ int mirror_nearby(int index, int size) {
   return min(abs(min(folded, 2 * size - 2 - folded)), size - 1);
 }
 
-__device__ __forceinline__ uint32_t load_word(const uint8_t* row, uint32_t offset) {
-  return __ldg(reinterpret_cast<const uint32_t*>(row + offset));
+__device__ __forceinline__ uint32_t load_word(const uint8_t* at) {
+  return __ldg(reinterpret_cast<const uint32_t*>(at));
 }
 
 /// Reads the four samples from column `x` in any row, each from the aligned word that holds it.
@@ -37,7 +37,7 @@ class QuadReader {
     for (int i = 0; i < 4; ++i) {
       const int column = is_inside ? x + i : mirror(x + i, mosaic.width);
       const uint32_t offset = has_bytes ? column : 2 * column;
-      offsets_[i] = offset & ~3U;
+      words_[i] = plane_.data + (offset & ~3U);
       selectors_[i / 2] |= (byte_order + 0x11 * (offset % 4 + i % 2 * 4)) << i % 2 * 8;
     }
     mask_ = ((has_bytes ? 0xFFU : 0xFFFFU) >> levels.shift) * 0x10001U;
@@ -46,7 +46,7 @@ class QuadReader {
   __device__ __forceinline__ Fetched fetch(int y) const {
     Fetched fetched;
 #pragma unroll
-    for (int i = 0; i < 4; ++i) fetched.words[i] = load_word(plane_.row(y), offsets_[i]);
+    for (int i = 0; i < 4; ++i) fetched.words[i] = load_word(in_row(words_[i], plane_, y));
     return fetched;
   }
 
@@ -72,7 +72,7 @@ class QuadReader {
 
   const Plane& plane_;
   const Levels& levels_;
-  uint32_t offsets_[4];
+  uint8_t* words_[4];  ///< in the first row
   uint32_t selectors_[2] = {};
   uint32_t mask_;
 };

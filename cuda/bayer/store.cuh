@@ -101,8 +101,9 @@ class QuadWriter {
 
   template <int kPixelBytes>
   __device__ __forceinline__ void write_pixels(int plane, int y, uint4 words) const {
-    write<4 * kPixelBytes>(plan_.planes[plane].row(y) + x_ * kPixelBytes, words,
-                           columns_ * kPixelBytes);
+    write<4 * kPixelBytes>(
+        in_row(plan_.planes[plane].data + x_ * kPixelBytes, plan_.planes[plane], y), words,
+        columns_ * kPixelBytes);
   }
 
   /// Channels 0 and 1 of the first pixel, then of the second, a byte each.

@@ -128,7 +128,10 @@ class Bayer2Rgb final : public Operation {
     if (!settings.auto_white_balance) balance_is_settled_ = false;
     settings_ = settings;
     pattern_ = values.get<PatternChoice>("pattern");
-    if (input) frame_duration_ = input->frame_duration;
+    if (input) {
+      frame_duration_ = input->frame_duration;
+      input_is_packed_ = input->image.bayer.packed();
+    }
   }
 
   std::unique_ptr<Job> create_job(Queue& queue, Backend& /*backend*/) override {
@@ -170,7 +173,9 @@ class Bayer2Rgb final : public Operation {
           settings_.transfer == Transfer::Srgb ? GST_VIDEO_TRANSFER_SRGB : GST_VIDEO_TRANSFER_BT709;
     }
     const auto set_if_open = [&](const char* name, const char* text) {
-      if (text && !gst_structure_has_field(fields, name)) {
+      if (gst_structure_has_field(fields, name)) {
+        gst_structure_fixate_field_string(fields, name, text);
+      } else {
         gst_structure_set(fields, name, G_TYPE_STRING, text, nullptr);
       }
     };
@@ -203,6 +208,8 @@ class Bayer2Rgb final : public Operation {
     std::optional<int> reach() const override {
       const BayerSettings& settings = owner_.settings_;
       if (settings.auto_white_balance || settings.gather_statistics) return std::nullopt;
+      // Bands of several sizes would make the memory for unpacking grow while frames stream.
+      if (owner_.input_is_packed_) return std::nullopt;
       return settings.method == DemosaicMethod::Adaptive ? 14 : 2;
     }
 
@@ -246,6 +253,7 @@ class Bayer2Rgb final : public Operation {
   // For the streaming thread.
   BayerSettings settings_;
   PatternChoice pattern_ = PatternChoice::Auto;
+  bool input_is_packed_ = false;
   GstClockTime frame_duration_ = GST_CLOCK_TIME_NONE;
   const BayerOperator* last_balanced_ = nullptr;
   GstClockTime last_balanced_at_ = GST_CLOCK_TIME_NONE;

@@ -150,9 +150,36 @@ gboolean sink_event(GstBaseParse* parse, GstEvent* event) {
   return base_class().sink_event(parse, event);
 }
 
+gboolean source_event(GstBaseParse* parse, GstEvent* event) {
+  if (GST_EVENT_TYPE(event) == GST_EVENT_SEEK) {
+    gdouble rate = 0;
+    GstFormat format{};
+    gint64 start = 0;
+    gst_event_parse_seek(event, &rate, &format, nullptr, nullptr, &start, nullptr, nullptr);
+    if (rate < 0) {
+      // The base class would hold the whole range in memory, and then play it forwards.
+      gst_event_unref(event);
+      return FALSE;
+    }
+    // The base class reads on from the last frame in its index, so give it the one that is wanted.
+    if (const Framing framing = framing_of(parse); format == GST_FORMAT_TIME && start > 0) {
+      const guint64 frame = framing.frame_at(start);
+      gst_base_parse_add_index_entry(parse, frame * framing.frame_size, framing.time_of(frame),
+                                     TRUE, TRUE);
+    }
+  }
+  return base_class().src_event(parse, event);
+}
+
+/// 0 if upstream does not know.
+guint64 dump_size(GstBaseParse* parse) {
+  gint64 bytes = 0;
+  return gst_pad_peer_query_duration(parse->sinkpad, GST_FORMAT_BYTES, &bytes) && bytes > 0 ? bytes
+                                                                                            : 0;
+}
+
 bool announce_stream(GstBaseParse* parse, const Framing& framing) {
-  if (gint64 bytes = 0;
-      gst_pad_peer_query_duration(parse->sinkpad, GST_FORMAT_BYTES, &bytes) && bytes > 0) {
+  if (const guint64 bytes = dump_size(parse)) {
     gst_base_parse_set_duration(parse, GST_FORMAT_TIME, framing.time_of(bytes / framing.frame_size),
                                 0);
   }
@@ -172,9 +199,13 @@ GstFlowReturn handle_frame(GstBaseParse* parse, GstBaseParseFrame* frame, gint* 
   const gsize available = gst_buffer_get_size(frame->buffer);
   if (available < framing.frame_size) {
     if (!GST_BASE_PARSE_DRAINING(parse)) return GST_FLOW_OK;
-    post_warning(GST_ELEMENT(parse), Error(ErrorKind::Format, "The last ", available,
-                                           " bytes are less than a frame of ", framing.frame_size,
-                                           "; check format, width, height, stride and frame-size"));
+    // A seek with a stop can end inside a frame too.
+    if (frame->offset + available >= dump_size(parse)) {
+      post_warning(
+          GST_ELEMENT(parse),
+          Error(ErrorKind::Format, "The last ", available, " bytes are less than a frame of ",
+                framing.frame_size, "; check format, width, height, stride and frame-size"));
+    }
     *skip = available;
     return GST_FLOW_OK;
   }
@@ -201,10 +232,6 @@ GstFlowReturn handle_frame(GstBaseParse* parse, GstBaseParseFrame* frame, gint* 
   gst_buffer_add_video_meta_full(output, GST_VIDEO_FRAME_FLAG_NONE, GST_VIDEO_FORMAT_ENCODED,
                                  framing.width, framing.height, 1, offsets, strides);
   frame->out_buffer = output;
-  // After an accurate seek the base class would also push the frame that ends where it starts.
-  if (parse->segment.rate > 0 && output->pts + output->duration <= parse->segment.start) {
-    frame->flags |= GST_BASE_PARSE_FRAME_FLAG_DROP;
-  }
   return gst_base_parse_finish_frame(parse, frame, framing.frame_size);
 }
 
@@ -273,6 +300,7 @@ void init_class(gpointer type_class, gpointer /*data*/) {
   parse_class->start = start;
   parse_class->stop = stop;
   parse_class->sink_event = sink_event;
+  parse_class->src_event = source_event;
   parse_class->handle_frame = handle_frame;
   parse_class->convert = convert;
 }

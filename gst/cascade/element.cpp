@@ -145,7 +145,6 @@ class Cascade final : public Operation {
     }
 
     void finish(GstBuffer* output) override {
-      if (!output) return;  // discarded as the element stops
       boxes_ = is_searched_ ? owner_.adopt(detector_->report(), settings_->hold)
                             : owner_.holder_.repeat(settings_->hold);
       owner_.publish(output, boxes_, *settings_);

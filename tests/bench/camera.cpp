@@ -9,13 +9,13 @@ namespace cudacam::bench {
 namespace {
 
 constexpr int kBuffers = 12;
-constexpr int kWarmUpFrames = 12;
 
 double microseconds(std::chrono::nanoseconds time) { return time.count() / 1e3; }
 
 }  // namespace
 
-Camera::Camera(const test::HostImage& frame, const std::string& chain, Memory memory)
+Camera::Camera(const test::HostImage& frame, const std::string& chain, Memory memory,
+               int warm_up_frames)
     : pipeline_(chain + " ! fakesink name=sink sync=false async=false enable-last-sample=false"),
       pad_(GST_PAD(gst_object_ref_sink(gst_pad_new("camera", GST_PAD_SRC)))) {
   pipeline_.ignore(GST_MESSAGE_ELEMENT);
@@ -38,7 +38,7 @@ Camera::Camera(const test::HostImage& frame, const std::string& chain, Memory me
   gst_pad_push_event(pad_.get(), gst_event_new_caps(caps.get()));
   gst_pad_push_event(pad_.get(), gst_event_new_segment(&segment));
   fill_buffers(frame, caps.get(), memory);
-  for (int i = 0; i < kWarmUpFrames; ++i) push();
+  for (int i = 0; i < warm_up_frames; ++i) push();
   drain();
 }
 

@@ -18,7 +18,8 @@ class Camera {
     ProposedPool,  ///< From the pool that the chain offers.
   };
 
-  Camera(const test::HostImage& frame, const std::string& chain, Memory memory = Memory::Own);
+  Camera(const test::HostImage& frame, const std::string& chain, Memory memory = Memory::Own,
+         int warm_up_frames = 12);
   ~Camera();
 
   test::Pipeline& pipeline() { return pipeline_; }

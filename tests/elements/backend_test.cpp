@@ -57,5 +57,21 @@ TEST(Properties, ThoseOfTheSetUpDoNotChangeWhilePlaying) {
   EXPECT_TRUE(mentions(rig.warnings()[0], {"backend", "READY"}));
 }
 
+TEST(Properties, PresetsKeepAnyTextAndLeaveOutTheMachine) {
+  const Rig saved("cpu", "cudabayer2rgb cuda-device-id=5");
+  const Rig loaded("auto", "cudabayer2rgb");
+  for (const char* text : {"1 0 0;\n0 \"1\" 0\\; 0% 0 +1 # \u00e9", ""}) {
+    set_property(saved.subject(), "color-matrix", text);
+    ASSERT_TRUE(gst_preset_save_preset(GST_PRESET(saved.subject()), "text"));
+    ASSERT_TRUE(gst_preset_load_preset(GST_PRESET(loaded.subject()), "text"));
+    gchar* matrix = nullptr;
+    int device = 0;
+    g_object_get(loaded.subject(), "color-matrix", &matrix, "cuda-device-id", &device, nullptr);
+    EXPECT_STREQ(gst::OwnedText(matrix).get(), text);
+    EXPECT_EQ(device, -1);
+    EXPECT_EQ(enum_nick(loaded.subject(), "backend"), "auto");
+  }
+}
+
 }  // namespace
 }  // namespace cudacam::test

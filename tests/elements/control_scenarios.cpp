@@ -121,6 +121,40 @@ TEST_P(Scenarios, TellsUpstreamOfAnUnlinkedPad) {
   EXPECT_TRUE(mentions(rig.first_error(), {"src: ", "reason not-linked"}));
 }
 
+TEST_P(Scenarios, AnUnlinkedBranchOfATeeDoesNoHarm) {
+  Pipeline pipeline(
+      concat(generator(kSize, 20), " ! tee name=t ! fakesink t. ! ", subject().description));
+  for (GstElement* own : pipeline.own_elements()) set_property(own, "backend", backend());
+  EXPECT_EQ(pipeline.first_error(), "");
+}
+
+TEST_P(Scenarios, SurvivesRelinkingWithFramesInFlight) {
+  Rig rig(backend(), subject().description);
+  rig.process(picture(0));
+  GstPad* sink = GST_PAD(rig.element("sink")->sinkpads->data);
+  GstPad* source = GST_PAD_PEER(sink);
+  // The streaming thread relinks, as an application's idle probe would, after a push has failed.
+  gst_pad_unlink(source, sink);
+  rig.probe("src", "src", GST_PAD_PROBE_TYPE_BUFFER, [&](GstPad* pad, GstPadProbeInfo* info) {
+    if (gst_pad_probe_info_get_buffer(info)->pts != 2 * kFrameTime) return;
+    gst_pad_peer_query(pad, gst::MiniObjectRef<GstQuery>(gst_query_new_drain()).get());
+    gst_pad_link(source, sink);
+  });
+  for (int n = 1; n < 6; ++n) rig.push(picture(n));
+  EXPECT_TRUE(rig.finish().back().same_result(alone(5)));
+}
+
+TEST_P(Scenarios, APresetCarriesEverySetting) {
+  Rig saved(backend(), subject().description);
+  Rig loaded(backend(), subject().description);
+  const std::string& name = subject().property;
+  set_property(saved.subject(name.c_str()), name, subject().values[0]);
+  set_property(loaded.subject(name.c_str()), name, subject().values[1]);
+  ASSERT_TRUE(gst_preset_save_preset(GST_PRESET(saved.subject(name.c_str())), "test"));
+  ASSERT_TRUE(gst_preset_load_preset(GST_PRESET(loaded.subject(name.c_str())), "test"));
+  EXPECT_TRUE(loaded.process(picture(0)).same_result(alone(0, kSize, subject().values[0])));
+}
+
 TEST_P(Scenarios, AddsItsWorkToTheLatencyButNoFramePeriod) {
   const Harness element = harness();
   gst_harness_set_upstream_latency(element.get(), GST_SECOND);

@@ -1,4 +1,6 @@
 // What holds for the whole run of the element tests.
+#include <filesystem>
+
 #include "tests/support/gtest.h"
 #include "tests/support/pipeline.h"
 
@@ -8,6 +10,9 @@ namespace {
 class GStreamerEnvironment final : public testing::Environment {
  public:
   void SetUp() override {
+    // Saved presets must not land among the user's own.
+    data_folder_.reset(g_dir_make_tmp("cudacam-XXXXXX", nullptr));
+    g_setenv("XDG_DATA_HOME", data_folder_.get(), TRUE);
     init_gstreamer();
     g_log_set_always_fatal(static_cast<GLogLevelFlags>(G_LOG_LEVEL_CRITICAL | G_LOG_LEVEL_WARNING));
     if (missing_gpu_reason()) return;
@@ -22,9 +27,11 @@ class GStreamerEnvironment final : public testing::Environment {
     context_holder_.reset();
     // This is when the leak tracer reports.
     gst_deinit();
+    std::filesystem::remove_all(data_folder_.get());
   }
 
  private:
+  gst::OwnedText data_folder_;
   gst::ObjectRef<GstElement> context_holder_;
 };
 

@@ -98,6 +98,20 @@ TEST_P(Bayer2Rgb, WritesItsOwnColorimetryAndGivesAnOpenSinkSystemMemory) {
       gst_caps_features_contains(gst_caps_get_features(frame.caps.get(), 0), "memory:CUDAMemory"));
 }
 
+TEST_P(Bayer2Rgb, MakesSensibleChoicesWhereDownstreamLeavesThemOpen) {
+  const HostImage mosaic = random_mosaic("rggb", 8, 8);
+  const Output rgb = process_alone(
+      backend(), "cudabayer2rgb ! video/x-raw,format={I420,BGR},pixel-aspect-ratio=[1/100,100/1]",
+      mosaic);
+  EXPECT_TRUE(mentions(gst::OwnedText(gst_caps_to_string(rgb.caps.get())).get(),
+                       {"format=(string)BGR", "pixel-aspect-ratio=(fraction)1/1"}));
+  const Output yuv = process_alone(
+      backend(),
+      "cudabayer2rgb transfer=srgb ! video/x-raw,format=I420,colorimetry=(string){bt601,2:4:7:1}",
+      mosaic);
+  EXPECT_EQ(field(yuv, "colorimetry"), "2:4:7:1");
+}
+
 TEST_P(Bayer2Rgb, ChangingTheTransferRenegotiates) {
   const HostImage mosaic = random_mosaic("rggb", 8, 600);
   Rig rig(backend(), "cudabayer2rgb transfer=bt709 ! video/x-raw,format=NV12");

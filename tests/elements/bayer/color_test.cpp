@@ -76,6 +76,15 @@ TEST_P(Color, ABadSettingWhilePlayingIsAWarningAndSpoilsNoOther) {
   EXPECT_EQ(number(rig.subject(), "black-level"), 64);
 }
 
+TEST_P(Color, SettingsThatNeedEachOtherSurviveABadThird) {
+  Rig rig(backend(), "cudabayer2rgb white-level=100");
+  rig.process(greenish());
+  g_object_set(rig.subject(), "white-level", 264.0, "black-level", 164.0, "color-matrix", "1 2",
+               nullptr);
+  EXPECT_TRUE(is_flat(rig.process(greenish()).image, {0, 255, 64}));
+  EXPECT_EQ(rig.warnings().size(), 1);
+}
+
 TEST_P(Color, AutomaticBalanceCanBeLocked) {
   Rig rig(backend(), "cudabayer2rgb black-level=64 white-balance=auto red-gain=5");
   EXPECT_TRUE(is_flat(rig.process(greenish()).image, {53, 53, 53}));

@@ -87,6 +87,22 @@ TEST_P(RawParse, KnowsTheDurationAndSeeksToAnyFrame) {
   }
 }
 
+TEST_P(RawParse, PlaysARangeWithoutAWarningAndRefusesReverse) {
+  const TemporaryFile file(dump_of(90));
+  Rig rig("cpu", kParser, source(file));
+  rig.set_state(GST_STATE_PAUSED);
+  rig.output(0);
+  const auto seek = [&](double rate) {
+    return gst_element_seek(rig.get(), rate, GST_FORMAT_TIME, GST_SEEK_FLAG_FLUSH,
+                            GST_SEEK_TYPE_SET, GST_SECOND / 2, GST_SEEK_TYPE_SET,
+                            GST_SECOND * 4 / 5);
+  };
+  EXPECT_FALSE(seek(-1));
+  ASSERT_TRUE(seek(1));
+  expect_frame(rig.finish().at(9), 23);
+  EXPECT_TRUE(rig.warnings().empty());
+}
+
 TEST_P(RawParse, BadSettingsAreErrorsThatNameThem) {
   const TemporaryFile file(dump_of(1));
   for (const auto& [setting, cause] : {std::pair{"format=rggb11", "format 'rggb11'"},

@@ -1,0 +1,67 @@
+# shellcheck shell=bash
+# Installing and building, for examples/demo, tests/run and .ci/run. Source it.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+build=${CUDACAM_BUILD_DIR:-$root/build}
+
+say() { printf 'cudacam: %s\n' "$*" >&2; }
+
+fail() {
+  say "$*"
+  exit 1
+}
+
+# Installs those of the Debian packages named that are missing.
+install_packages() {
+  if ! command -v dpkg-query >/dev/null; then
+    say "this is not Debian or Ubuntu, so install the equivalents of these yourself: $*"
+    return
+  fi
+  local package missing=() as_root=()
+  for package in "$@"; do
+    dpkg-query -W -f '${db:Status-Status}\n' "$package" 2>/dev/null | grep -qx installed ||
+      missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+  say "installing ${missing[*]}"
+  if ((EUID != 0)); then
+    command -v sudo >/dev/null || fail "there is no sudo; as root, run: apt-get install ${missing[*]}"
+    as_root=(sudo)
+  fi
+  "${as_root[@]}" apt-get update -qq || say "apt-get update failed; trying the lists at hand"
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -qq --no-install-recommends "${missing[@]}" >/dev/null ||
+    fail "could not install ${missing[*]}"
+}
+
+# Installs what the plugin needs and the further packages named, and configures the build folder.
+prepare() {
+  local nvcc packages=(g++ meson ninja-build pkgconf libgstreamer1.0-dev
+    libgstreamer-plugins-base1.0-dev libhwy-dev libpugixml-dev libtbb-dev nlohmann-json3-dev)
+  if nvcc=$("$root/build-aux/find-nvcc"); then
+    packages+=(libgstreamer-plugins-bad1.0-dev libgl-dev)
+  elif [[ -e /dev/nvidiactl ]] || grep -qsx 0x10de /sys/bus/pci/devices/*/vendor; then
+    say "this machine has an NVIDIA GPU but no CUDA toolkit, so only the CPU back end is built."
+    say "for the GPU, install CUDA 12 or 13 from https://developer.nvidia.com/cuda-downloads" \
+      "and run this again."
+  fi
+  install_packages "${packages[@]}" "$@"
+
+  # Meson remembers what it did not find, so it must look again after anything was installed.
+  local action=() stamp=$build/prepared-with found
+  found="$nvcc $(stat -c %Y /var/lib/dpkg/status 2>/dev/null || true)"
+  if [[ -f $build/build.ninja ]]; then
+    [[ -f $stamp && $(<"$stamp") == "$found" ]] && return
+    action=(--reconfigure)
+  fi
+  local log
+  # shellcheck disable=SC2086 # The options are meant to be split into words.
+  log=$(meson setup "${action[@]}" ${CUDACAM_MESON_OPTIONS:-} "$build" "$root" 2>&1) || fail "$log"
+  printf '%s' "$found" >"$stamp"
+}
+
+# Builds the Ninja targets named.
+compile() {
+  say "building in $build"
+  ninja -C "$build" -j "$(nproc)" "$@" >&2 || fail "the build failed"
+}
