@@ -21,11 +21,19 @@ GstBaseTransformClass& base_class() {
   return *GST_BASE_TRANSFORM_CLASS(g_type_class_peek(GST_TYPE_BASE_TRANSFORM));
 }
 
+class StreamLock {
+ public:
+  explicit StreamLock(GstPad* pad) : pad_(pad) { GST_PAD_STREAM_LOCK(pad_); }
+  ~StreamLock() { GST_PAD_STREAM_UNLOCK(pad_); }
+  StreamLock(const StreamLock&) = delete;
+  StreamLock& operator=(const StreamLock&) = delete;
+
+ private:
+  GstPad* pad_;
+};
+
 /// Pausing or stopping a pad's task does not wait for one that another thread is stopping.
-void await_idle_task(GstPad* pad) {
-  GST_PAD_STREAM_LOCK(pad);
-  GST_PAD_STREAM_UNLOCK(pad);
-}
+void await_idle_task(GstPad* pad) { const StreamLock lock(pad); }
 
 }  // namespace
 
@@ -41,6 +49,8 @@ AsyncFilter::Session::Session(AsyncFilter& filter, const PropertyValues& values)
 }
 
 void AsyncFilter::start() try {
+  // The sink pad is open already, so a running upstream may be at the door.
+  const StreamLock streaming(transform_->sinkpad);
   stats_.reset();
   has_failed_ = false;
   properties_.apply_all([&](const PropertyValues& values) { configure(values, std::nullopt); });
@@ -62,6 +72,7 @@ void AsyncFilter::start() try {
 
 void AsyncFilter::stop() {
   stop_output();
+  const StreamLock streaming(transform_->sinkpad);
   std::unique_ptr<Session> session;
   {
     const std::scoped_lock lock(session_mutex_);
@@ -93,6 +104,7 @@ void AsyncFilter::stop_output() {
 // ---- The streaming thread
 
 GstFlowReturn AsyncFilter::receive(BufferRef buffer, bool is_discont) {
+  if (!session_) return GST_FLOW_FLUSHING;
   const GstClockTime stream_time = gst_segment_to_stream_time(
       &transform_->segment, transform_->segment.format, GST_BUFFER_PTS(buffer.get()));
   if (GST_CLOCK_TIME_IS_VALID(stream_time)) {
@@ -189,6 +201,10 @@ BufferRef AsyncFilter::finish_frame(Slot& slot) try {
 // ---- Events and queries
 
 bool AsyncFilter::handle_sink_event(GstEvent* event) {
+  if (GST_EVENT_IS_SERIALIZED(event) && !session_) {
+    gst_event_unref(event);
+    return false;
+  }
   switch (GST_EVENT_TYPE(event)) {
     case GST_EVENT_FLUSH_START: {
       ring_.start_flushing();
@@ -233,7 +249,6 @@ void AsyncFilter::discard_frames() {
   ring_.start_flushing();
   gst_pad_pause_task(transform_->srcpad);
   await_idle_task(transform_->srcpad);
-  if (!session_) return;
   for (Slot& slot : session_->slots) slot.abandon();
 }
 
@@ -247,7 +262,10 @@ void AsyncFilter::report_unseen_failure() const {
 
 bool AsyncFilter::handle_query(GstPadDirection pad, GstQuery* query) {
   // DRAIN and ALLOCATION can both mean "give my buffers back".
-  if (pad == GST_PAD_SINK && GST_QUERY_IS_SERIALIZED(query)) drain();
+  if (pad == GST_PAD_SINK && GST_QUERY_IS_SERIALIZED(query)) {
+    if (!session_) return false;
+    drain();
+  }
   if (GST_QUERY_TYPE(query) == GST_QUERY_CONTEXT && answer_context_query(query)) return true;
   if (pad == GST_PAD_SRC) {
     switch (GST_QUERY_TYPE(query)) {

@@ -90,7 +90,8 @@ class AsyncFilter {
   std::atomic<bool> is_live_ = false;
   std::atomic<bool> has_failed_ = false;
 
-  /// Taken by queries and setters, which come from any thread, and to replace `session_`.
+  /// Replacing `session_` takes the sink pad's stream lock and then this, so reading it takes
+  /// either. The output task runs only while there is one.
   mutable std::mutex session_mutex_;
   std::unique_ptr<Session> session_;
 

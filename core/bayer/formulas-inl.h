@@ -7,7 +7,8 @@
 //   and, for Real:    maximum, minimum, absolute, saturate, reciprocal, square_root, power and
 //                     select_less(a, b, if_less, otherwise)
 
-/// `bilinear` and `malvar` give sums that are the missing colour times 2 to this power.
+/// In integers, `bilinear` and `malvar` give sums that are the missing colour times 2 to this
+/// power.
 template <DemosaicMethod kMethod>
 inline constexpr int kSumShift = kMethod == DemosaicMethod::Malvar ? 4 : 2;
 
@@ -42,28 +43,40 @@ CUDACAM_FORMULA auto neighborhood(const Window& window, int x, int y) {
       window(x, y - 2) + window(x, y + 2)};
 }
 
+/// A filter's coefficient over 2^kSumShift. Integers leave the division for last; floats do it
+/// here, where it is free.
+template <DemosaicMethod kMethod, bool kIsReal>
+CUDACAM_FORMULA constexpr auto coefficient(int numerator) {
+  if constexpr (kIsReal) {
+    return static_cast<float>(numerator) / (1 << kSumShift<kMethod>);
+  } else {
+    return numerator;
+  }
+}
+
 /// At a red or blue site: green, and the opposite colour.
 template <DemosaicMethod kMethod, class Value>
 CUDACAM_FORMULA MissingColors<Value> at_color_site(const Neighborhood<Value>& n) {
+  constexpr auto k = coefficient<kMethod, std::is_same_v<Value, Real>>;
   const Value near = n.beside + n.above_below;
   if constexpr (kMethod == DemosaicMethod::Bilinear) {
-    return {near, n.diagonal};
+    return {k(1) * near, k(1) * n.diagonal};
   } else {
     const Value laplacian = 4 * n.center - (n.far_beside + n.far_above_below);
-    return {4 * near + 2 * laplacian, 4 * n.diagonal + 3 * laplacian};
+    return {k(4) * near + k(2) * laplacian, k(4) * n.diagonal + k(3) * laplacian};
   }
 }
 
 /// At a green site: the colour beside it, and the colour above and below it.
 template <DemosaicMethod kMethod, class Value>
 CUDACAM_FORMULA MissingColors<Value> at_green_site(const Neighborhood<Value>& n) {
+  constexpr auto k = coefficient<kMethod, std::is_same_v<Value, Real>>;
   if constexpr (kMethod == DemosaicMethod::Bilinear) {
-    return {n.beside + n.beside, n.above_below + n.above_below};
+    return {k(2) * n.beside, k(2) * n.above_below};
   } else {
-    const Value detail = 5 * n.center - n.diagonal;
-    const Value beside = detail + 4 * n.beside - n.far_beside;
-    const Value above_below = detail + 4 * n.above_below - n.far_above_below;
-    return {2 * beside + n.far_above_below, 2 * above_below + n.far_beside};
+    const Value detail = k(10) * n.center - k(2) * n.diagonal;
+    return {detail + k(8) * n.beside - k(2) * n.far_beside + k(1) * n.far_above_below,
+            detail + k(8) * n.above_below - k(2) * n.far_above_below + k(1) * n.far_beside};
   }
 }
 
@@ -74,7 +87,7 @@ struct Pixel {
 };
 
 /// The pixel at (x, y) from a cell's top-left corner. The coordinates are constants once this is
-/// inlined, so no branch on colour is left. `Window::divide` turns a sum into a sample.
+/// inlined, so no branch on colour is left. `Window::to_sample` turns a sum into a sample.
 template <DemosaicMethod kMethod, class Window>
 CUDACAM_FORMULA auto interpolate(const Window& window, int x, int y) {
   using Value = decltype(window(x, y));
@@ -82,8 +95,8 @@ CUDACAM_FORMULA auto interpolate(const Window& window, int x, int y) {
   const bool is_green = (x + y) % 2 != 0;
   const MissingColors<Value> sums =
       is_green ? at_green_site<kMethod>(around) : at_color_site<kMethod>(around);
-  const Value a = Window::template divide<kMethod>(sums.a);
-  const Value b = Window::template divide<kMethod>(sums.b);
+  const Value a = Window::template to_sample<kMethod>(sums.a);
+  const Value b = Window::template to_sample<kMethod>(sums.b);
   if (y % 2 == 0) {
     return is_green ? Pixel<Value>{{a, around.center, b}} : Pixel<Value>{{around.center, a, b}};
   }

@@ -6,6 +6,8 @@
 // kernels walk such a mosaic upwards. Red and blue trade places in the plan, never in a kernel.
 #pragma once
 
+#include <type_traits>
+
 #include "core/bayer/operator.h"
 
 namespace cudacam {

@@ -174,11 +174,11 @@ struct Window {
   HWY_INLINE Lanes<T> operator()(int x, int y) const { return rows[y + kRadius]->at(cell, x); }
 
   template <DemosaicMethod kMethod>
-  HWY_INLINE static Lanes<T> divide(Lanes<T> sum) {
-    constexpr int kShift = kSumShift<kMethod>;
+  HWY_INLINE static Lanes<T> to_sample(Lanes<T> sum) {
     if constexpr (hwy::IsFloat<T>()) {
-      return sum * (1.0F / (1 << kShift));
+      return sum;
     } else {
+      constexpr int kShift = kSumShift<kMethod>;
       const auto mean = hn::ShiftRight<kShift>((sum + (1 << (kShift - 1))).lanes);
       return kMethod == DemosaicMethod::Malvar ? hn::Clamp(mean, Short(0).lanes, Short(255).lanes)
                                                : mean;

@@ -1,6 +1,4 @@
 // The adaptive method in one pass: a block takes a tile through all the steps in shared memory.
-#include <algorithm>
-
 #include "cuda/bayer/load.cuh"
 #include "cuda/bayer/store.cuh"
 
@@ -21,7 +19,8 @@ struct Shape : adaptive::Tile<kPitch - 2 * kMargin, kRows> {
 };
 
 // The margins cost less the larger the tile, so each is the largest that a kind of card can hold.
-// At 4K on an H200, 20 rows with 2 or 4 cells a thread took 9% and 3% longer than these.
+// At 4K on an H200, 20 rows with 2 or 4 cells a thread took 9% and 3% longer than these, and
+// blocks that stay and fetch the next tile early gained nothing.
 using LargeShape = Shape<64, 24, 3>;   // 227 KB: Hopper
 using MediumShape = Shape<32, 18, 2>;  // 99 KB: Ampere, Ada
 using SmallShape = Shape<32, 8, 2>;    // 64 KB: Turing
@@ -68,80 +67,57 @@ struct StepRunner {
   }
 };
 
-/// Where a tile lies in the frame.
 template <class Tile>
 struct TilePlace {
-  __device__ TilePlace(const Conversion& conversion, int index) : plan(conversion.plan) {
-    const int across = ceil_div(conversion.mosaic.width, 2 * Tile::kColumns);
-    left = index % across * 2 * Tile::kColumns;
-    top = index / across * 2 * Tile::kRows;
-  }
+  const BayerPlan& plan;
 
-  __device__ int x_of(int column) const { return left + 2 * column; }
+  __device__ int x_of(int column) const { return 2 * (blockIdx.x * Tile::kColumns + column); }
   __device__ int y_of(int pixel_row) const {
-    return plan.row_in_band(top, 2 * Tile::kRows, pixel_row);
+    return plan.row_in_band(blockIdx.y * 2 * Tile::kRows, 2 * Tile::kRows, pixel_row);
   }
   __device__ static int thread() { return threadIdx.y * Tile::kPitch + threadIdx.x; }
-
-  const BayerPlan& plan;
-  int left;
-  int top;
 };
 
-/// One thread's share of a tile's samples, on their way from global to shared memory.
 template <class Tile>
-class TileLoad {
- public:
-  __device__ __forceinline__ TileLoad(const Conversion& conversion, const TilePlace<Tile>& place)
-      : reader_(conversion.mosaic, conversion.plan.levels, place.x_of(column())) {
-#pragma unroll
-    for (int i = 0; i < kFetches; ++i) {
-      const int y = place.y_of(2 * row_of(i) + i % 2);
-      if (is_needed(i)) fetched_[i] = reader_.fetch(mirror(y, conversion.mosaic.height));
-    }
-  }
-
-  __device__ __forceinline__ void finish(const Conversion& conversion, float* planes) const {
-    const CellAmplifiers amplifiers = amplifiers_of(conversion);
-    const bool has_curve = conversion.plan.color.curve.active;
-#pragma unroll
-    for (int i = 0; i < kFetches; ++i) {
-      if (!is_needed(i)) break;
-#pragma unroll
-      for (int x = 0; x < 4; ++x) {
-        if (column() + x / 2 < -kMargin || column() + x / 2 >= Tile::kColumns + kMargin) continue;
-        const float sample = balanced_sample(reader_.above_black(fetched_[i], x),
-                                             amplifiers.sites[i % 2][x % 2], has_curve);
-        planes[row_of(i) * Tile::kPitch + column() +
-               Tile::offset_of(adaptive::mosaic(), x, i % 2)] =
-            adaptive::sample_scale(has_curve) * sample;
-      }
-    }
-  }
-
- private:
+__device__ __forceinline__ void load_tile(const Conversion& conversion, float* planes) {
   // The margin is an odd number of cells, so aligned quads stick out by one on either side.
-  static constexpr int kQuads = Tile::kPitch / 2 + 1;
-  static constexpr int kRowsAtOnce = Tile::kThreads / kQuads;
-  static constexpr int kFetches = 2 * ceil_div(Tile::kRows + 2 * kMargin, kRowsAtOnce);
+  constexpr int kQuads = Tile::kPitch / 2 + 1;
+  constexpr int kCellRows = Tile::kRows + 2 * kMargin;
+  constexpr int kRowsAtOnce = Tile::kThreads / kQuads;
+  constexpr int kRounds = ceil_div(kCellRows, kRowsAtOnce);
+  const TilePlace<Tile> place{conversion.plan};
+  const int column = 2 * (place.thread() % kQuads) - kMargin - 1;
+  const int first_row = place.thread() / kQuads;
+  if (first_row >= kRowsAtOnce) return;
 
-  __device__ static int column() { return 2 * (TilePlace<Tile>::thread() % kQuads) - kMargin - 1; }
-  __device__ static int row_of(int i) {
-    return TilePlace<Tile>::thread() / kQuads + i / 2 * kRowsAtOnce - kMargin;
+  const QuadReader reader(conversion.mosaic, conversion.plan.levels, place.x_of(column));
+  const auto row_of = [&](int i) { return first_row + i / 2 * kRowsAtOnce - kMargin; };
+  QuadReader::Fetched fetched[2 * kRounds];
+#pragma unroll
+  for (int i = 0; i < 2 * kRounds; ++i) {
+    fetched[i] = reader.fetch(mirror(place.y_of(2 * row_of(i) + i % 2), conversion.mosaic.height));
   }
-  __device__ static bool is_needed(int i) {
-    return TilePlace<Tile>::thread() < kQuads * kRowsAtOnce && row_of(i) < Tile::kRows + kMargin;
+  const CellAmplifiers amplifiers = amplifiers_of(conversion);
+  const bool has_curve = conversion.plan.color.curve.active;
+#pragma unroll
+  for (int i = 0; i < 2 * kRounds; ++i) {
+    if (row_of(i) >= Tile::kRows + kMargin) break;
+#pragma unroll
+    for (int x = 0; x < 4; ++x) {
+      if (column + x / 2 < -kMargin || column + x / 2 >= Tile::kColumns + kMargin) continue;
+      planes[row_of(i) * Tile::kPitch + column + Tile::offset_of(adaptive::mosaic(), x, i % 2)] =
+          adaptive::sample_scale(has_curve) * balanced_sample(reader.above_black(fetched[i], x),
+                                                              amplifiers.sites[i % 2][x % 2],
+                                                              has_curve);
+    }
   }
-
-  QuadReader reader_;
-  QuadReader::Fetched fetched_[kFetches] = {};
-};
+}
 
 template <class Tile>
-__device__ __forceinline__ void store_tile(const Conversion& conversion,
-                                           const TilePlace<Tile>& place, const float* planes) {
+__device__ __forceinline__ void store_tile(const Conversion& conversion, const float* planes) {
   constexpr int kQuads = Tile::kColumns / 2;
   static_assert(kQuads * Tile::kRows <= Tile::kThreads);
+  const TilePlace<Tile> place{conversion.plan};
   const int column = 2 * (place.thread() % kQuads);
   const int row = place.thread() / kQuads;
   if (row >= Tile::kRows || place.x_of(column) >= conversion.mosaic.width) return;
@@ -162,31 +138,22 @@ __device__ __forceinline__ void store_tile(const Conversion& conversion,
   QuadWriter(conversion, place.x_of(column)).store_any(pair);
 }
 
-/// A multiprocessor holds one block, so nothing else would hide the wait for a tile's samples.
-/// The block stays, and asks for the next tile's before it stores this one.
 template <class Tile>
 __global__ void __launch_bounds__(Tile::kThreads, 1)
-    adaptive_kernel(const __grid_constant__ Conversion conversion, int tiles) {
+    adaptive_kernel(const __grid_constant__ Conversion conversion) {
   extern __shared__ float planes[];
-  TileLoad<Tile>(conversion, {conversion, static_cast<int>(blockIdx.x)}).finish(conversion, planes);
-  for (int tile = blockIdx.x; tile < tiles; tile += gridDim.x) {
-    __syncthreads();
-    adaptive::run_steps(StepRunner<Tile>{planes});
-    const TileLoad<Tile> next(conversion,
-                              {conversion, min(tile + static_cast<int>(gridDim.x), tiles - 1)});
-    store_tile<Tile>(conversion, {conversion, tile}, planes);
-    __syncthreads();
-    next.finish(conversion, planes);
-  }
+  load_tile<Tile>(conversion, planes);
+  __syncthreads();
+  adaptive::run_steps(StepRunner<Tile>{planes});
+  store_tile<Tile>(conversion, planes);
 }
 
 template <class Tile>
 void launch_tiles(Stream& stream, const Conversion& conversion) {
-  const int tiles = ceil_div(conversion.mosaic.width, 2 * Tile::kColumns) *
-                    ceil_div(conversion.mosaic.height, 2 * Tile::kRows);
-  const dim3 grid(std::min(tiles, stream.device().limits().multiprocessors));
+  const dim3 grid(ceil_div(conversion.mosaic.width, 2 * Tile::kColumns),
+                  ceil_div(conversion.mosaic.height, 2 * Tile::kRows));
   launch(stream, adaptive_kernel<Tile>,
-         {grid, dim3(Tile::kPitch, Tile::kStrips), Tile::kSharedBytes}, conversion, tiles);
+         {grid, dim3(Tile::kPitch, Tile::kStrips), Tile::kSharedBytes}, conversion);
 }
 
 }  // namespace

@@ -31,9 +31,8 @@ struct Window {
   }
 
   template <DemosaicMethod kMethod>
-  __device__ __forceinline__ static float divide(float sum) {
-    const float mean = sum * (1.0F / (1 << kSumShift<kMethod>));
-    return kHasCurve ? saturate(mean) : mean;
+  __device__ __forceinline__ static float to_sample(float sum) {
+    return kHasCurve ? saturate(sum) : sum;
   }
 };
 

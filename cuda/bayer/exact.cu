@@ -56,7 +56,7 @@ struct Window {
   }
 
   template <DemosaicMethod kMethod>
-  __device__ __forceinline__ static uint32_t divide(uint32_t sums) {
+  __device__ __forceinline__ static uint32_t to_sample(uint32_t sums) {
     constexpr int kShift = kSumShift<kMethod>;
     constexpr int kHalf = 1 << (kShift - 1);
     if constexpr (kMethod == DemosaicMethod::Malvar) {

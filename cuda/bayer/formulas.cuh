@@ -43,7 +43,12 @@ inline constexpr uint32_t kIntegerBiasBits = 0x4B000000;
 
 /// Strides fit 32 bits, which makes this one instruction where `Plane::row` takes four.
 CUDACAM_FORMULA uint8_t* in_row(uint8_t* in_first_row, const Plane& plane, int y) {
-  return in_first_row + uint64_t{static_cast<uint32_t>(y)} * static_cast<uint32_t>(plane.stride);
+  uint8_t* address = nullptr;
+  asm("mad.wide.u32 %0, %1, %2, %3;"
+      : "=l"(address)
+      : "r"(y), "r"(static_cast<uint32_t>(plane.stride)), "l"(in_first_row));
+  __builtin_assume(__isGlobal(address));
+  return address;
 }
 
 #include "core/bayer/formulas-inl.h"

@@ -1,4 +1,6 @@
 // What holds for the whole run of the element tests.
+#include <malloc.h>
+
 #include <filesystem>
 
 #include "tests/support/gtest.h"
@@ -10,6 +12,8 @@ namespace {
 class GStreamerEnvironment final : public testing::Environment {
  public:
   void SetUp() override {
+    // Each new thread would touch another arena, which the leak tests would see as growth.
+    mallopt(M_ARENA_MAX, 1);
     // Saved presets must not land among the user's own.
     data_folder_.reset(g_dir_make_tmp("cudacam-XXXXXX", nullptr));
     g_setenv("XDG_DATA_HOME", data_folder_.get(), TRUE);

@@ -1,8 +1,8 @@
 #pragma once
 
-#include <glib.h>
 #include <unistd.h>
 
+#include <cstdlib>
 #include <filesystem>
 #include <fstream>
 #include <string>
@@ -15,13 +15,14 @@ class TemporaryFile {
  public:
   explicit TemporaryFile(std::string_view content = {})
       : path_(std::filesystem::temp_directory_path() / "cudacam-XXXXXX") {
-    close(g_mkstemp(path_.data()));
-    std::ofstream(path_, std::ios::binary) << content;
+    close(mkstemp(path_.data()));
+    write(content);
   }
   ~TemporaryFile() { unlink(path_.c_str()); }
   TemporaryFile(const TemporaryFile&) = delete;
   TemporaryFile& operator=(const TemporaryFile&) = delete;
 
+  void write(std::string_view content) const { std::ofstream(path_, std::ios::binary) << content; }
   const std::string& path() const { return path_; }
 
  private:

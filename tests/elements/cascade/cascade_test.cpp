@@ -8,6 +8,7 @@
 #include "tests/elements/scenarios.h"
 #include "tests/reference/cascade/opencv.h"
 #include "tests/reference/cascade/synthetic.h"
+#include "tests/support/temporary_file.h"
 
 namespace cudacam::test {
 namespace {
@@ -67,8 +68,7 @@ class CascadeElement : public ElementTest {
   /// a box of its own, 'h' for a held one, '.' for none.
   static std::string play(const std::string& properties, const std::string& frames) {
     const TemporaryFile results;
-    Rig rig(backend(),
-            concat("cudacascade ", properties, " results-file=", results.path().string()));
+    Rig rig(backend(), concat("cudacascade ", properties, " results-file=", results.path()));
     for (const char frame : frames) rig.push(frame == 'F' ? face() : blank());
     const auto& outputs = rig.finish();
     std::string carried;
@@ -241,9 +241,9 @@ TEST_P(CascadeElement, NewCapsAndFlushesClearHeldBoxes) {
 
 TEST_P(CascadeElement, WritesEachLineBeforeItsFrameLeaves) {
   const TemporaryFile results("left over\n");
-  const Harness harness(gst_harness_new_parse(concat("cudacascade label=a\\\"b backend=", backend(),
-                                                     " results-file=", results.path().string())
-                                                  .c_str()));
+  const Harness harness(gst_harness_new_parse(
+      concat("cudacascade label=a\\\"b backend=", backend(), " results-file=", results.path())
+          .c_str()));
   gst_harness_set_src_caps_str(harness.get(), caps_text(face().info()).c_str());
   const auto process = [&](const HostImage& picture, GstClockTime pts) {
     gst::BufferRef buffer = buffer_of(picture);
@@ -295,7 +295,7 @@ TEST_P(CascadeElement, ABadModelWhilePlayingLeavesTheLastGoodOne) {
 
 TEST_P(CascadeElement, LargeFloodOfHitsIsAWarning) {
   const TemporaryFile model(accept_all_model({30, 30}));
-  Rig rig(backend(), "cudacascade profile=" + model.path().string());
+  Rig rig(backend(), "cudacascade profile=" + model.path());
   rig.process(HostImage(image_info("GRAY8", 1280, 1024)));
   ASSERT_EQ(rig.warnings().size(), 1);
   EXPECT_TRUE(mentions(rig.warnings()[0], {"1000000"}));

@@ -1,11 +1,9 @@
 #include <gst/video/video.h>
-#include <unistd.h>
-
-#include <fstream>
 
 #include "core/error.h"
 #include "tests/elements/scenarios.h"
 #include "tests/reference/convolve/reference.h"
+#include "tests/support/temporary_file.h"
 
 namespace cudacam::test {
 namespace {
@@ -16,18 +14,6 @@ using reference::first_error;
 INSTANTIATE_SCENARIOS(Convolve, "cudaconvolve", "RGBx", "sigma", {"0.8", "2.5"});
 INSTANTIATE_SCENARIOS(ConvolveKernel, "cudaconvolve divisor=0", "NV12", "kernel",
                       {"1 2 3 4 5 6 7; 9 0 0 0 0 0 1", "1 0 0 0 0 0 0 0 5; 0 1 1 1 1 1 1 1 0"});
-
-class KernelFile {
- public:
-  explicit KernelFile(const std::string& text) { write(text); }
-  ~KernelFile() { unlink(path_.c_str()); }
-
-  void write(const std::string& text) const { std::ofstream(path_, std::ios::binary) << text; }
-  const std::string& path() const { return path_; }
-
- private:
-  std::string path_ = concat(testing::TempDir(), "cudacam-kernel-", getpid(), ".txt");
-};
 
 class ConvolveElement : public ElementTest {
  protected:
@@ -83,7 +69,7 @@ TEST_P(ConvolveElement, PropertiesReachTheFilter) {
 }
 
 TEST_P(ConvolveElement, KernelOverridesFileWhichOverridesFilter) {
-  const KernelFile file("\uFEFFBlur\r\n0,25;0,5\r\n0;0,25\r\n");
+  const TemporaryFile file("\uFEFFBlur\r\n0,25;0,5\r\n0;0,25\r\n");
   const std::string properties = "filter=sobel kernel-file=" + file.path();
   EXPECT_EQ(error_of(properties, {{.kernels = {{2, 2, {0.25, 0.5, 0, 0.25}}}}}), "");
   EXPECT_EQ(error_of(properties + " kernel=1/2", {{.kernels = {{1, 1, {0.5}}}}}), "");
@@ -95,7 +81,7 @@ TEST_P(ConvolveElement, RefusesBadKernelsByName) {
   EXPECT_TRUE(mentions(refusal_of("kernel-file=/no/such.txt"), {"/no/such.txt", "No such file"}));
   EXPECT_TRUE(
       mentions(refusal_of("kernel-file=" + testing::TempDir()), {"kernel-file", "directory"}));
-  const KernelFile file("1 2\nnan 4\n");
+  const TemporaryFile file("1 2\nnan 4\n");
   EXPECT_TRUE(mentions(refusal_of("kernel-file=" + file.path()), {file.path(), "line 2", "nan"}));
 }
 
@@ -112,7 +98,7 @@ TEST_P(ConvolveElement, KeepsTheLastGoodKernelWhilePlaying) {
 }
 
 TEST_P(ConvolveElement, ReadsTheFileOnceForEachStart) {
-  const KernelFile file("1/2");
+  const TemporaryFile file("1/2");
   Rig rig(backend(), "cudaconvolve kernel-file=" + file.path());
   const HostImage input = noise("GRAY8");
   rig.process(input);

@@ -6,6 +6,7 @@
 #include "tests/kernels/kernel_test.h"
 #include "tests/reference/cascade/opencv.h"
 #include "tests/reference/cascade/synthetic.h"
+#include "tests/support/temporary_file.h"
 
 namespace cudacam::test {
 

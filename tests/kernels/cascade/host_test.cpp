@@ -1,6 +1,7 @@
 // The parts of the detector that run on the host for both back ends.
 #include "core/cascade/hold.h"
 #include "tests/kernels/cascade/fixture.h"
+#include "tests/support/temporary_file.h"
 
 namespace cudacam::test {
 namespace {

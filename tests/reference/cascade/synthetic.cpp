@@ -1,9 +1,6 @@
 #include "tests/reference/cascade/synthetic.h"
 
-#include <unistd.h>
-
 #include <algorithm>
-#include <fstream>
 #include <iomanip>
 
 #include "core/error.h"
@@ -125,17 +122,6 @@ HostImage noise_picture(int width, int height, Random& random) {
   HostImage picture(image_info("GRAY8", width, height), Placement::random(random));
   picture.fill_random(random);
   return picture;
-}
-
-TemporaryFile::TemporaryFile(const std::string& content) {
-  static int count = 0;
-  path_ = std::filesystem::temp_directory_path() / concat("cudacam-", getpid(), "-", count++);
-  std::ofstream(path_, std::ios::binary) << content;
-}
-
-TemporaryFile::~TemporaryFile() {
-  std::error_code ignored;
-  std::filesystem::remove(path_, ignored);
 }
 
 }  // namespace cudacam::test

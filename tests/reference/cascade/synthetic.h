@@ -1,7 +1,6 @@
 // Models and pictures made to reach what trained models and photographs seldom do.
 #pragma once
 
-#include <filesystem>
 #include <string>
 #include <vector>
 
@@ -49,19 +48,5 @@ struct RandomModelShape {
 std::string random_model(const RandomModelShape& shape, Random& random);
 
 HostImage noise_picture(int width, int height, Random& random);
-
-/// A file with the given content, for as long as this lives.
-class TemporaryFile {
- public:
-  explicit TemporaryFile(const std::string& content = "");
-  ~TemporaryFile();
-  TemporaryFile(const TemporaryFile&) = delete;
-  TemporaryFile& operator=(const TemporaryFile&) = delete;
-
-  const std::filesystem::path& path() const { return path_; }
-
- private:
-  std::filesystem::path path_;
-};
 
 }  // namespace cudacam::test
