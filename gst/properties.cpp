@@ -48,7 +48,7 @@ GParamSpec* enum_property(const PropertyName& name, int initial, const char* typ
   GType type = g_type_from_name(type_name);
   if (type == G_TYPE_INVALID) {
     type = g_enum_register_static(type_name, choices);
-    gst_type_mark_as_plugin_api(type, GstPluginAPIFlags{});
+    gst_type_mark_as_plugin_api(type, static_cast<GstPluginAPIFlags>(0));
   }
   return g_param_spec_enum(name.name, name.nick, name.blurb, type, initial, flags_for(name));
 }

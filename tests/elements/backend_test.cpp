@@ -11,8 +11,7 @@ constexpr const char* kMissingGpu = "cudabayer2rgb cuda-device-id=99";
 HostImage flat() { return flat_mosaic("rggb", 8, 8, {200, 100, 50}); }
 
 std::string missing_gpu_cause() {
-  return missing_gpu_reason() ? (CUDACAM_HAVE_CUDA ? *missing_gpu_reason() : "without CUDA")
-                              : "cuda-device-id is 99";
+  return CUDACAM_HAVE_CUDA ? missing_gpu_reason().value_or("cuda-device-id is 99") : "without CUDA";
 }
 
 TEST(Backend, AutoFallsBackToTheCpuWithOneWarningThatSaysWhy) {

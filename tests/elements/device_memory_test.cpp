@@ -178,7 +178,7 @@ TEST_F(DeviceMemory, LargeRunsAgreeWithUpstreamsTransfers) {
   EXPECT_EQ(checksums("rggb", "cudabayer2rgb" + down), checksums("rggb", "cudabayer2rgb"));
   for (const std::string element :
        {"cudaconvolve", "cudacascade min-size-width=200 min-size-height=200"}) {
-    EXPECT_EQ(checksums("RGBA", up + element + down), checksums("RGBA", element)) << element;
+    EXPECT_EQ(checksums("RGBA", concat(up, element, down)), checksums("RGBA", element)) << element;
   }
 }
 

@@ -97,7 +97,7 @@ TEST_P(Scenarios, ReadsStrideAndOffsetFromTheMeta) {
 
 TEST_P(Scenarios, ReadsRowsFromTheBottomUp) {
   const HostImage upright = picture(0);
-  HostImage flipped = upright;
+  const HostImage flipped(upright.info());
   for (int y = 0; y < kSize.height; ++y) {
     std::copy_n(upright.view().planes[0].row(y), upright.info().row_bytes(0),
                 flipped.view().planes[0].row(kSize.height - 1 - y));
