@@ -63,7 +63,7 @@ class DeviceMemory : public testing::Test {
     pipeline.await_eos();
     for (GstElement* own : pipeline.own_elements())
       EXPECT_EQ(enum_nick(own, "active-backend"), "cuda");
-    EXPECT_EQ(std::set(sums.begin(), sums.end()).size(), kFrames);
+    EXPECT_EQ(std::set(sums.begin(), sums.end()).size(), kFrames) << chain;
     return sums;
   }
 
@@ -187,7 +187,9 @@ TEST_F(DeviceMemory, LargeRunsAgreeWithUpstreamsConverters) {
   const std::string convert = concat("cudaconvert ! ", kOnDevice, ",format=BGRA ! ");
   const std::string scale = concat("cudascale ! ", kOnDevice, ",width=1280,height=720 ! ");
   const std::string down = "cudadownload ! video/x-raw";
-  const std::string detour = concat(down, " ! cudaupload ! ", kOnDevice, " ! ");
+  // Without the allocation query cudadownload really copies, and so waits for everything before it.
+  const std::string detour =
+      concat(down, " ! identity drop-allocation=true ! cudaupload ! ", kOnDevice, " ! ");
   const std::string demosaic = concat("cudabayer2rgb ! ", kOnDevice, ",format=RGBA ! ");
   const std::string filter = concat("cudaconvolve ! ", kOnDevice, " ! ");
   EXPECT_EQ(checksums("rggb", demosaic + convert + filter + scale + filter + down),
