@@ -97,15 +97,20 @@ TEST_P(Scenarios, ReadsStrideAndOffsetFromTheMeta) {
 
 TEST_P(Scenarios, ReadsRowsFromTheBottomUp) {
   const HostImage upright = picture(0);
-  const HostImage flipped(upright.info());
-  for (int y = 0; y < kSize.height; ++y) {
-    std::copy_n(upright.view().planes[0].row(y), upright.info().row_bytes(0),
-                flipped.view().planes[0].row(kSize.height - 1 - y));
+  const ImageInfo& info = upright.info();
+  const HostImage flipped(info);
+  ImageView bottom_up = flipped.view();
+  for (int plane = 0; plane < info.plane_count(); ++plane) {
+    Plane& rows = bottom_up.planes[plane];
+    rows = {rows.row(info.rows(plane) - 1), -rows.stride};
   }
+  Workers(1).copy(upright.view(), bottom_up);
   gst::BufferRef buffer = buffer_with_meta(flipped);
   GstVideoMeta* meta = gst_buffer_get_video_meta(buffer.get());
-  meta->offset[0] += meta->stride[0] * (kSize.height - 1);
-  meta->stride[0] = -meta->stride[0];
+  for (int plane = 0; plane < info.plane_count(); ++plane) {
+    meta->offset[plane] = bottom_up.planes[plane].data - flipped.bytes().data();
+    meta->stride[plane] = bottom_up.planes[plane].stride;
+  }
   Rig rig(backend(), subject().description);
   rig.push(std::move(buffer), caps());
   expect_pictures(rig.finish(), 1);
