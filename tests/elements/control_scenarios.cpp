@@ -179,7 +179,29 @@ TEST_P(Scenarios, DropsLateFramesWhenQosIsOn) {
   EXPECT_TRUE(GST_BUFFER_IS_DISCONT(frames.at(1).metadata.get()));
 }
 
+/// The harness goes on pushing after a restart without sending its sticky events again, and builds
+/// of GStreamer with extra checks warn of that on every pad. Criticals stay fatal.
+class IgnoredPadWarnings {
+ public:
+  IgnoredPadWarnings()
+      : fatal_levels_(g_log_set_always_fatal(G_LOG_LEVEL_CRITICAL)),
+        handler_(g_log_set_handler(
+            "GStreamer", G_LOG_LEVEL_WARNING,
+            [](const gchar*, GLogLevelFlags, const gchar*, gpointer) {}, nullptr)) {}
+  ~IgnoredPadWarnings() {
+    g_log_remove_handler("GStreamer", handler_);
+    g_log_set_always_fatal(fatal_levels_);
+  }
+  IgnoredPadWarnings(const IgnoredPadWarnings&) = delete;
+  IgnoredPadWarnings& operator=(const IgnoredPadWarnings&) = delete;
+
+ private:
+  GLogLevelFlags fatal_levels_;
+  guint handler_;
+};
+
 TEST_P(Scenarios, SurvivesStressFromFourThreads) {
+  const IgnoredPadWarnings ignored;
   const Harness element = harness();
   gst_harness_set_drop_buffers(element.get(), TRUE);
   GstSegment segment;
