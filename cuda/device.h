@@ -8,6 +8,8 @@
 
 namespace cudacam::cuda {
 
+class ModelCompiler;
+
 /// Throws, with the reason, unless this build can run on the GPU with that index.
 void require_usable_device(int device_id);
 
@@ -22,9 +24,11 @@ struct DeviceLimits {
 class Device final : public Backend {
  public:
   Device(std::shared_ptr<const Context> context, int thread_count);
+  ~Device() override;
 
   const Context& context() const { return *context_; }
   const DeviceLimits& limits() const { return limits_; }
+  ModelCompiler& model_compiler() const { return *model_compiler_; }
 
   /// Lets a large card run the code that a smaller one would.
   void limit_shared_memory(int bytes) { limits_.shared_bytes_per_block = bytes; }
@@ -39,6 +43,7 @@ class Device final : public Backend {
   std::shared_ptr<const Context> context_;
   std::shared_ptr<std::atomic<size_t>> device_bytes_ = std::make_shared<std::atomic<size_t>>(0);
   DeviceLimits limits_;
+  std::unique_ptr<ModelCompiler> model_compiler_;
 };
 
 }  // namespace cudacam::cuda

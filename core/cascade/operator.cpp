@@ -7,7 +7,7 @@ void CascadeOperator::enqueue(const ImageView& frame, const CascadeSettings& set
   if (settings.model != model_) {
     model_.reset();
     pyramid_.reset();
-    use_model(*settings.model);
+    use_model(settings.model);
     model_ = settings.model;
   }
   const cascade::Search search{{frame.info.width, frame.info.height},

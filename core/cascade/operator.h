@@ -52,7 +52,7 @@ class CascadeOperator {
 
  private:
   /// Called before the first scan with a model; `use_pyramid` follows.
-  virtual void use_model(const cascade::Model& model) = 0;
+  virtual void use_model(const std::shared_ptr<const cascade::Model>& model) = 0;
   virtual void use_pyramid(const cascade::Pyramid& pyramid) = 0;
   virtual void enqueue_gray(const cascade::GrayReader& reader, const ImageView& gray) = 0;
   virtual void enqueue_scan(const Plane& gray) = 0;

@@ -35,6 +35,8 @@ struct TableLayout {
   /// The entry at the top-left corner of a window.
   CUDACAM_INLINE int origin(int column, int row) const { return row * step * pitch + column; }
 
+  bool operator==(const TableLayout&) const = default;
+
   Size window;
   Size positions;
   int step = 1;

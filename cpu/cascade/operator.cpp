@@ -43,7 +43,9 @@ class CpuCascade final : public CascadeOperator {
   }
 
  private:
-  void use_model(const Model& model) override { model_ = std::make_unique<CompiledModel>(model); }
+  void use_model(const std::shared_ptr<const Model>& model) override {
+    model_ = std::make_unique<CompiledModel>(*model);
+  }
 
   void use_pyramid(const Pyramid& pyramid) override {
     pyramid_ = &pyramid;

@@ -10,9 +10,8 @@ namespace {
 
 using namespace cascade;
 
-void specialize_haar(const Model& model, const Ballot& ballot, const Layouts& layouts,
-                     CompiledModel& compiled) {
-  const auto trees = flatten_trees(model, ballot, layouts);
+void specialize_haar(const Model& model, const Layouts& layouts, CompiledModel& compiled) {
+  const auto trees = flatten_trees(model, compiled.ballot, layouts);
   if (!trees) return;
   const bool as_stumps = are_trained_stumps(*trees);
   compiled.early = write_early_haar(model, *trees, as_stumps);
@@ -37,8 +36,8 @@ LbpStump lbp_stump(const LbpNode& node) {
           static_cast<uint32_t>(node.votes[0]) - node.votes[1]};
 }
 
-void specialize_lbp(const Model& model, const Ballot& ballot, const Layouts& layouts,
-                    CompiledModel& compiled) {
+void specialize_lbp(const Model& model, const Layouts& layouts, CompiledModel& compiled) {
+  const Ballot& ballot = compiled.ballot;
   if (!ballot.only_stumps) return;
   for (int i = 0; i < 2; ++i) {
     for (const LbpNode& node : compile_nodes<LbpNode>(model, ballot, layouts[i])) {
@@ -58,21 +57,30 @@ void specialize_lbp(const Model& model, const Ballot& ballot, const Layouts& lay
   }
 }
 
-}  // namespace
-
-CompiledModel compile_model(const Model& model, const Ballot& ballot, const Layouts& layouts,
-                            bool may_specialize) {
+CompiledModel compile_model(const Model& model, const Layouts& layouts, bool may_specialize) {
   const bool haar = model.kind == FeatureKind::Haar;
-  CompiledModel compiled{haar ? VoterKind::AnyHaar : VoterKind::AnyLbp, {}};
-  for (const Gate& gate : ballot.gates) {
+  CompiledModel compiled{Ballot(model), haar ? VoterKind::AnyHaar : VoterKind::AnyLbp};
+  for (const Gate& gate : compiled.ballot.gates) {
     compiled.stages.push_back(
         {gate.reject_below, gate.accept_from, gate.stage.first_tree, gate.stage.tree_count, 0});
   }
   if (may_specialize && model.stages.size() <= EarlyCode::kMaxStages) {
-    (haar ? specialize_haar : specialize_lbp)(model, ballot, layouts, compiled);
+    (haar ? specialize_haar : specialize_lbp)(model, layouts, compiled);
   }
   if (compiled.early) std::ranges::copy(compiled.stages, compiled.early->stages);
   return compiled;
+}
+
+}  // namespace
+
+std::shared_ptr<const CompiledModel> ModelCompiler::compile(const Request& request) {
+  const std::scoped_lock lock(mutex_);
+  if (request != last_request_) {
+    last_result_ = std::make_shared<const CompiledModel>(
+        compile_model(*request.model, request.layouts, request.may_specialize));
+    last_request_ = request;
+  }
+  return last_result_;
 }
 
 }  // namespace cudacam::cuda

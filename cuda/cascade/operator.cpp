@@ -18,8 +18,8 @@ class CudaCascade final : public CascadeOperator {
   }
 
  private:
-  void use_model(const cascade::Model& model) override {
-    tuning_ = forced_.value_or(CascadeTuning::best_for(model.kind));
+  void use_model(const std::shared_ptr<const cascade::Model>& model) override {
+    tuning_ = forced_.value_or(CascadeTuning::best_for(model->kind));
     plan_.set_model(model, tuning_);
   }
 

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <functional>
 
-#include "cuda/cascade/compiler.h"
-
 namespace cudacam::cuda {
 namespace {
 
@@ -53,18 +51,22 @@ CascadePlan::CascadePlan(Stream& stream)
       candidates_(stream.device(), MemoryKind::Device),
       summary_(stream.device(), MemoryKind::Host) {}
 
-void CascadePlan::set_model(const cascade::Model& model, const CascadeTuning& tuning) {
+void CascadePlan::set_model(const std::shared_ptr<const cascade::Model>& source,
+                            const CascadeTuning& tuning) {
   using namespace cascade;
+  const Model& model = *source;
   tiling_ = Tiling(model, tuning, stream_.device().limits());
-  const Ballot ballot(model);
-  CompiledModel compiled = compile_model(model, ballot, {tiling_.layout(1), tiling_.layout(2)},
-                                         tuning.compile && tiling_.fits_shared_memory());
-  early_ = std::move(compiled.early);
+  compiled_ =
+      stream_.device().model_compiler().compile({source,
+                                                 {tiling_.layout(1), tiling_.layout(2)},
+                                                 tuning.compile && tiling_.fits_shared_memory()});
+  const CompiledModel& compiled = *compiled_;
+  const Ballot& ballot = compiled.ballot;
 
   DeviceModel& device = job_.model;
   device.voter = compiled.voter;
   device.stage_count = static_cast<int>(model.stages.size());
-  device.early = early_.get();
+  device.early = compiled.early.get();
   Parcel parcel;
   parcel.add(compiled.stages, device.stages);
   parcel.add(ballot.gates, device.gates);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/scratch.h"
+#include "cuda/cascade/compiler.h"
 #include "cuda/cascade/tiling.h"
 
 namespace cudacam::cuda {
@@ -10,7 +11,7 @@ class CascadePlan {
  public:
   explicit CascadePlan(Stream& stream);
 
-  void set_model(const cascade::Model& model, const CascadeTuning& tuning);
+  void set_model(const std::shared_ptr<const cascade::Model>& source, const CascadeTuning& tuning);
   /// Must follow `set_model`.
   void set_pyramid(const cascade::Pyramid& pyramid);
 
@@ -23,7 +24,7 @@ class CascadePlan {
   Stream& stream_;
   Job job_ = {};
   Tiling tiling_;
-  std::unique_ptr<const EarlyCode> early_;
+  std::shared_ptr<const CompiledModel> compiled_;
   Scratch model_;
   Scratch geometry_;
   Scratch stacks_;

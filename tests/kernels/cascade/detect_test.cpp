@@ -272,15 +272,33 @@ TEST(CascadeCompiler, InstalledModelsAvoidTheGeneralKernels) {
   using enum cuda::VoterKind;
   for (const auto& file : installed_models()) {
     const auto model = cascade::load_model(file);
-    const cascade::Ballot ballot(*model);
     const cuda::Tiling tiling(*model, cuda::CascadeTuning::best_for(model->kind),
                               {.multiprocessors = 1, .shared_bytes_per_block = 64 << 10});
     EXPECT_TRUE(tiling.fits_shared_memory()) << file;
-    EXPECT_EQ(cuda::compile_model(*model, ballot, {tiling.layout(1), tiling.layout(2)}, true).voter,
-              model->kind == Lbp   ? LbpStumps
-              : ballot.only_stumps ? HaarStumps
-                                   : HaarTrees)
+    const auto compiled =
+        cuda::ModelCompiler().compile({model, {tiling.layout(1), tiling.layout(2)}});
+    EXPECT_EQ(compiled->voter, model->kind == Lbp             ? LbpStumps
+                               : compiled->ballot.only_stumps ? HaarStumps
+                                                              : HaarTrees)
         << file;
+  }
+}
+
+TEST(CascadeCompiler, CompilesAgainOnlyForAnotherRequest) {
+  constexpr const char* kProfile = "lbpcascade_frontalface.xml";
+  const auto model = cascade::load_model(kProfile);
+  const auto layouts = [&](int rows) {
+    return cuda::Layouts{{{*model, {64, rows}, 1}, {*model, {64, rows}, 2}}};
+  };
+  const cuda::ModelCompiler::Request request{model, layouts(16)};
+  cuda::ModelCompiler compiler;
+  for (const cuda::ModelCompiler::Request& other :
+       {{cascade::load_model(kProfile), layouts(16)},
+        cuda::ModelCompiler::Request{model, layouts(32)},
+        {model, layouts(16), false}}) {
+    const auto first = compiler.compile(request);
+    EXPECT_EQ(compiler.compile(request), first);
+    EXPECT_NE(compiler.compile(other), first);
   }
 }
 
