@@ -10,6 +10,8 @@ namespace cudacam::cuda {
 
 class ModelCompiler;
 
+inline constexpr int kWarpSize = 32;
+
 /// Throws, with the reason, unless this build can run on the GPU with that index.
 void require_usable_device(int device_id);
 

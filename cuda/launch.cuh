@@ -2,12 +2,10 @@
 
 #include <cuda_runtime.h>
 
+#include "cuda/intrinsics.cuh"
 #include "cuda/stream.h"
 
 namespace cudacam::cuda {
-
-inline constexpr int kWarpSize = 32;
-inline constexpr unsigned kWholeWarp = 0xffffffff;
 
 struct LaunchShape {
   dim3 grid;

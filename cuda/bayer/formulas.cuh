@@ -41,12 +41,6 @@ CUDACAM_FORMULA float power(float x, float exponent) {
 inline constexpr float kIntegerBias = 1 << 23;
 inline constexpr uint32_t kIntegerBiasBits = 0x4B000000;
 
-/// `__byte_perm` for a selector that is not a constant, which that would mask first.
-CUDACAM_FORMULA uint32_t permute(uint32_t low, uint32_t high, uint32_t selector) {
-  asm("prmt.b32 %0, %0, %1, %2;" : "+r"(low) : "r"(high), "r"(selector));
-  return low;
-}
-
 /// Strides fit 32 bits, which makes this one instruction where `Plane::row` takes four.
 CUDACAM_FORMULA uint8_t* in_row(uint8_t* in_first_row, const Plane& plane, int y) {
   uint8_t* address = nullptr;

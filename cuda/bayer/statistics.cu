@@ -10,17 +10,6 @@ constexpr int kWarps = 8;
 // Few enough that a warp's sums fit 32 bits.
 constexpr int kCellRows = 8;
 
-__device__ __forceinline__ unsigned warp_sum(unsigned value) {
-#if __CUDA_ARCH__ >= 800
-  return __reduce_add_sync(kWholeWarp, value);
-#else
-  for (int distance = kWarpSize / 2; distance > 0; distance /= 2) {
-    value += __shfl_xor_sync(kWholeWarp, value, distance);
-  }
-  return value;
-#endif
-}
-
 template <bool kWithHistogram>
 __global__ void __launch_bounds__(kWarps* kWarpSize)
     sums_kernel(const __grid_constant__ Mosaic mosaic, const __grid_constant__ BayerPlan plan,

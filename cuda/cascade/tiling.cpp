@@ -8,7 +8,6 @@
 namespace cudacam::cuda {
 namespace {
 
-constexpr int kWarpThreads = 32;
 constexpr int kMostRows = 128;
 /// Below this, the rows under a tile's last windows cost more than sharing a multiprocessor gains.
 constexpr int kLeastRowsWhenSharing = 16;
@@ -33,8 +32,8 @@ Tiling::Tiling(const cascade::Model& model, const CascadeTuning& tuning, const D
 
 bool Tiling::fit(const cascade::Model& model, const DeviceLimits& limits, int blocks,
                  int least_rows, int most_rows) {
-  threads_ = std::clamp(tuning_.threads_per_multiprocessor / blocks / kWarpThreads * kWarpThreads,
-                        kParts * kWarpThreads, kMaxScanThreads);
+  threads_ = std::clamp(tuning_.threads_per_multiprocessor / blocks / kWarpSize * kWarpSize,
+                        kParts * kWarpSize, kMaxScanThreads);
   resident_blocks_ = blocks * limits.multiprocessors;
   const int budget =
       (limits.shared_bytes_per_block + kReservedPerBlock) / blocks / 256 * 256 - kReservedPerBlock;
@@ -50,11 +49,11 @@ bool Tiling::fit(const cascade::Model& model, const DeviceLimits& limits, int bl
 
 TileMemory Tiling::memory(int step) const {
   const int windows = layout(step).positions.height * kTileColumns;
-  const int list_bytes = (windows + TileMemory::kSpareRows * kWarpThreads) * 2;
+  const int list_bytes = (windows + TileMemory::kSpareRows * kWarpSize) * 2;
   int end = TileMemory::kCounterBytes;
   const auto take = [&](int bytes) { return std::exchange(end, end + round_up(bytes, 16)); };
   return {take(std::max((threads_ + 1) * TileMemory::kFinalistBytes,
-                        tuning_.handover.rows_in_parts * kWarpThreads * 4)),
+                        tuning_.handover.rows_in_parts * kWarpSize * 4)),
           {take(list_bytes), take(list_bytes)},
           take(has_normalizers_ ? windows * 4 : 0),
           take(fits_shared_memory_ ? table_entries(layout(step)) * 4 : 0),

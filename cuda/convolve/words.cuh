@@ -8,13 +8,6 @@
 
 namespace cudacam::cuda {
 
-/// `__byte_perm`, without the masking that it adds to a selector that is not constant.
-__device__ __forceinline__ uint32_t permute(uint32_t low, uint32_t high, uint32_t selector) {
-  uint32_t result;
-  asm("prmt.b32 %0, %1, %2, %3;" : "=r"(result) : "r"(low), "r"(high), "r"(selector));
-  return result;
-}
-
 /// The widest access that `N` words are made of. Their address must be aligned to it.
 template <int N>
 using WordVector =
