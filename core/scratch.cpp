@@ -1,5 +1,7 @@
 #include "core/scratch.h"
 
+#include <utility>
+
 namespace cudacam {
 
 uint8_t* Scratch::reserve_bytes(size_t bytes) {
@@ -25,6 +27,14 @@ ImageView Scratch::reserve_image(const ImageInfo& info) {
     view.planes[plane].data = data + offsets[plane];
   }
   return view;
+}
+
+ImageView ScratchFrame::reserve(const ImageInfo& info) {
+  const bool is_cleared = std::exchange(cleared_for_, {}) == info;
+  const ImageView frame = memory_.reserve_image(info);
+  if (!is_cleared) queue_.clear_padding(frame);
+  cleared_for_ = info;
+  return frame;
 }
 
 }  // namespace cudacam

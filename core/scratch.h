@@ -29,4 +29,18 @@ class Scratch {
   size_t capacity_ = 0;
 };
 
+/// A frame of device memory for kernels to read, with its padding cleared.
+class ScratchFrame {
+ public:
+  ScratchFrame(Backend& backend, Queue& queue)
+      : queue_(queue), memory_(backend, MemoryKind::Device) {}
+
+  ImageView reserve(const ImageInfo& info);
+
+ private:
+  Queue& queue_;
+  Scratch memory_;
+  ImageInfo cleared_for_;
+};
+
 }  // namespace cudacam

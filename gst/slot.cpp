@@ -51,7 +51,7 @@ Slot::Slot(Backend& backend, const Gpu* gpu, Operation& operation, Stats& stats)
       queue_(backend.create_queue()),
       job_(operation.create_job(*queue_, backend)),
       staging_memory_(backend, MemoryKind::Host),
-      source_memory_(backend, MemoryKind::Device),
+      source_memory_(backend, *queue_),
       canvas_memory_(backend, MemoryKind::Device) {}
 
 void Slot::begin(FrameUse use, Frame input, Frame output, bool is_alone) try {
@@ -101,7 +101,7 @@ void Slot::open_input(const Frame& input, bool is_passed_on) {
   needs_upload_ = gpu_ && !on_device;
   needs_staging_ = !on_device && (is_out_of_reach || !is_top_down(input.layout));
   staged_ = needs_staging_ ? staging_memory_.reserve_image(input.image) : mapped;
-  source_ = needs_upload_ ? reserve_source(input.image) : staged_;
+  source_ = needs_upload_ ? source_memory_.reserve(input.image) : staged_;
   if (needs_staging_) stats_.staged_bytes += input.image.bytes();
   if (needs_upload_) stats_.uploaded_bytes += input.image.bytes();
 }
@@ -119,12 +119,6 @@ void Slot::open_output(const Frame& output) {
   needs_download_ = gpu_ && !on_device;
   canvas_ = needs_download_ && use_ >= FrameUse::Draw ? reserve_canvas(output.image) : mapped;
   if (needs_download_) stats_.downloaded_bytes += output.image.bytes();
-}
-
-ImageView Slot::reserve_source(const ImageInfo& image) {
-  const ImageView view = source_memory_.reserve_image(image);
-  if (std::exchange(source_memory_holds_, image) != image) queue_->clear_padding(view);
-  return view;
 }
 
 /// With spare rows below it, so that each band can have its margins to itself.

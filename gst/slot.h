@@ -44,7 +44,6 @@ class Slot {
  private:
   void open_input(const Frame& input, bool is_passed_on);
   void open_output(const Frame& output);
-  ImageView reserve_source(const ImageInfo& image);
   ImageView reserve_canvas(ImageInfo image);
   void bring_rows(int begin, int end);
   void enqueue_job(const ImageView& from, const ImageView& to);
@@ -62,8 +61,7 @@ class Slot {
   /// On a GPU, so that a band comes down while the next goes up.
   std::unique_ptr<Queue> band_downloads_;
   Scratch staging_memory_;
-  Scratch source_memory_;
-  ImageInfo source_memory_holds_;
+  ScratchFrame source_memory_;
   Scratch canvas_memory_;
 
   FrameUse use_ = FrameUse::Ignore;

@@ -14,7 +14,7 @@ class CudaBayer final : public BayerOperator {
  public:
   explicit CudaBayer(Stream& stream)
       : stream_(stream),
-        unpacked_(stream.device(), MemoryKind::Device),
+        unpacked_(stream.device(), stream),
         curve_(stream.device(), MemoryKind::Device),
         measured_(stream.device(), MemoryKind::Device),
         reported_(stream.device(), MemoryKind::Host),
@@ -54,11 +54,10 @@ class CudaBayer final : public BayerOperator {
     ImageView view = input;
     if (input.info.bayer.packed()) {
       view.info.bayer.packing = BayerPacking::Little;
-      view = unpacked_.reserve_image(view.info);
+      view = unpacked_.reserve(view.info);
       bayer::unpack(stream_, input, view.planes[0]);
     } else if (!input.planes[0].aligned_to(bayer::Mosaic::kAlignment)) {
-      view = unpacked_.reserve_image(view.info);
-      stream_.clear_padding(view);
+      view = unpacked_.reserve(view.info);
       stream_.copy(input, view);
     }
     return {view.planes[0], view.info.width, view.info.height, view.info.bayer.packing};
@@ -107,7 +106,7 @@ class CudaBayer final : public BayerOperator {
   }
 
   Stream& stream_;
-  Scratch unpacked_;
+  ScratchFrame unpacked_;
   Scratch curve_;
   Scratch measured_;
   Scratch reported_;

@@ -84,30 +84,6 @@ class MethodCache {
   const Band* bands_ = nullptr;
 };
 
-/// A frame of working memory. Kernels load the padding of its rows, so that is cleared once.
-class WorkingFrame {
- public:
-  explicit WorkingFrame(Stream& stream) : stream_(stream) {}
-
-  ImageView reserve(const ImageInfo& info) {
-    const ImageView frame = memory_.reserve_image(info);
-    if (info == cleared_for_) return frame;
-    const int last = info.plane_count() - 1;
-    const ContextScope scope(stream_.context());
-    check(cudaMemsetAsync(frame.planes[0].data, 0,
-                          frame.planes[last].row(info.rows(last)) - frame.planes[0].data,
-                          stream_.handle()),
-          "clear a frame");
-    cleared_for_ = info;
-    return frame;
-  }
-
- private:
-  Stream& stream_;
-  Scratch memory_{stream_.device(), MemoryKind::Device};
-  ImageInfo cleared_for_;
-};
-
 bool is_aligned(const ImageView& image) {
   return std::all_of(image.planes, image.planes + image.info.plane_count(), [](const Plane& plane) {
     return plane.aligned_to(kPassAlignment) && plane.stride > 0 && plane.stride <= INT_MAX;
@@ -158,9 +134,9 @@ class Convolve final : public ConvolveOperator {
   Stream& stream_;
   MethodCache main_;
   MethodCache chroma_;
-  WorkingFrame aligned_input_{stream_};
-  WorkingFrame aligned_output_{stream_};
-  WorkingFrame between_passes_{stream_};
+  ScratchFrame aligned_input_{stream_.device(), stream_};
+  ScratchFrame aligned_output_{stream_.device(), stream_};
+  ScratchFrame between_passes_{stream_.device(), stream_};
   Table rectangles_{stream_.device()};
 };
 
