@@ -170,7 +170,11 @@ class QuadWriter {
         write_pixels<1>(c, y, {quad.even.channels[c] + (quad.odd.channels[c] << 8), 0, 0, 0});
       }
     } else if constexpr (kFamily == OutputFamily::Yuy2) {
-      const uint32_t lumas = luma(quad);
+      // An odd width repeats its last pixel.
+      const uint32_t lumas = permute(luma(quad), 0,
+                                     columns_ == 1   ? 0x0000
+                                     : columns_ == 3 ? 0x2210
+                                                     : 0x3210);
       const uint32_t chromas = chroma(quad, quad);
       write<8>(plan_.planes[0].row(y) + 2 * x_,
                {__byte_perm(lumas, chromas, 0x5140), __byte_perm(lumas, chromas, 0x7362), 0, 0},

@@ -102,6 +102,20 @@ TEST_P(Demosaic, EverySmallSizeMatchesTheReference) {
   }
 }
 
+TEST_P(Demosaic, Yuy2RepeatsTheLastLumaOfAnOddWidth) {
+  for (const DemosaicMethod method : kMethods) {
+    for (const int width : {3, 5, 129, 131}) {
+      HostImage mosaic(image_info("grbg", width, 6));
+      mosaic.fill_random(random());
+      const HostImage picture = convert(mosaic, "YUY2", {.method = method});
+      for (int y = 0; y < 6; ++y) {
+        const uint8_t* last_pair = picture.view().planes[0].row(y) + 2 * (width - 1);
+        EXPECT_EQ(last_pair[2], last_pair[0]) << "row " << y << " of width " << width;
+      }
+    }
+  }
+}
+
 TEST_P(Demosaic, EveryInputFormatMatchesTheReference) {
   for (const std::string& name : bayer_format_names()) {
     for (const DemosaicMethod method : kMethods) {
