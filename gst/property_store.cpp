@@ -71,10 +71,16 @@ std::optional<PropertyValues> PropertyStore::take_changes() {
 }
 
 void PropertyStore::read_files() {
-  const std::scoped_lock lock(mutex_);
+  std::unique_lock lock(mutex_);
   has_started_ = true;
   for (auto& [name, value] : wanted_.values_) {
-    if (auto* file = std::get_if<NamedFile>(&value)) file->read();
+    if (!std::holds_alternative<NamedFile>(value)) continue;
+    NamedFile file = std::get<NamedFile>(value);
+    lock.unlock();
+    file.read();
+    lock.lock();
+    // A file that was named meanwhile has been read by `set`.
+    if (std::get<NamedFile>(value) == file) value = std::move(file);
   }
 }
 

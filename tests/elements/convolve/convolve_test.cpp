@@ -1,4 +1,7 @@
 #include <gst/video/video.h>
+#include <sys/stat.h>
+
+#include <future>
 
 #include "core/error.h"
 #include "tests/elements/scenarios.h"
@@ -109,6 +112,26 @@ TEST_P(ConvolveElement, ReadsTheFileOnceForEachStart) {
       "");
   rig.set_state(GST_STATE_READY);
   EXPECT_TRUE(mentions(rig.first_error(), {"oops"}));
+}
+
+TEST_P(ConvolveElement, AKernelFromAPipeHoldsUpOnlyTheStart) {
+  const TemporaryFile pipe;
+  std::filesystem::remove(pipe.path());
+  ASSERT_EQ(mkfifo(pipe.path().c_str(), S_IRUSR | S_IWUSR), 0);
+  Rig rig(backend(), "cudaconvolve kernel-file=" + pipe.path());
+  const auto start = std::async(std::launch::async, [&] { rig.set_state(GST_STATE_PLAYING); });
+  // This returns once the element has opened the other end.
+  std::ofstream writer(pipe.path());
+  const auto change =
+      std::async(std::launch::async, [&] { set_property(rig.subject(), "offset", "7"); });
+  EXPECT_EQ(change.wait_for(Pipeline::kPatience), std::future_status::ready);
+  writer << "1/2";
+  writer.close();
+  start.wait();
+  const HostImage input = noise("GRAY8");
+  EXPECT_EQ(
+      first_error({{.kernels = {{1, 1, {0.5}}}, .offset = 7}}, input, rig.process(input).image),
+      "");
 }
 
 TEST_P(ConvolveElement, EachFrameHasItsOwnRegions) {
