@@ -5,6 +5,7 @@
 
 #include <atomic>
 #include <exception>
+#include <type_traits>
 
 namespace cudacam::gst {
 
@@ -48,5 +49,21 @@ void guarded(GstElement* element, const Body& body) noexcept {
     return true;
   });
 }
+
+template <class Result>
+inline constexpr Result kFailure{};
+template <>
+inline constexpr GstFlowReturn kFailure<GstFlowReturn> = GST_FLOW_ERROR;
+
+/// `kCallback`, whose first argument is the element, as a `guarded` function.
+template <auto kCallback>
+inline constexpr decltype(kCallback) kGuarded = [](auto* element, auto... arguments) {
+  const auto body = [&] { return kCallback(element, arguments...); };
+  if constexpr (std::is_void_v<decltype(body())>) {
+    guarded(GST_ELEMENT_CAST(element), body);
+  } else {
+    return guarded(GST_ELEMENT_CAST(element), kFailure<decltype(body())>, body);
+  }
+};
 
 }  // namespace cudacam::gst

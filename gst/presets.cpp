@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <string_view>
 
+#include "gst/bus.h"
 #include "gst/handles.h"
 #include "gst/properties.h"
 
@@ -88,9 +89,9 @@ gboolean load(GstPreset* preset, const gchar* name) {
 void add_preset_interface(GType type) {
   const auto init = [](gpointer table, gpointer) {
     auto* interface = static_cast<GstPresetInterface*>(table);
-    interface->get_property_names = property_names;
-    interface->save_preset = save;
-    interface->load_preset = load;
+    interface->get_property_names = kGuarded<property_names>;
+    interface->save_preset = kGuarded<save>;
+    interface->load_preset = kGuarded<load>;
   };
   const GInterfaceInfo info{init, nullptr, nullptr};
   g_type_add_interface_static(type, GST_TYPE_PRESET, &info);

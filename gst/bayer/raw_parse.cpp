@@ -82,19 +82,17 @@ void get_property(GObject* object, guint id, GValue* value, GParamSpec* /*spec*/
 }
 
 gboolean start(GstBaseParse* parse) {
-  return guarded(GST_ELEMENT(parse), FALSE, [&] {
-    State& state = state_of(parse);
-    std::unique_lock lock(state.mutex);
-    const Framing framing = state.active = resolve(state.wanted);
-    state.is_started = true;
-    state.upstream_has_time = false;
-    lock.unlock();
-    GST_INFO_OBJECT(parse, "%s, %dx%d, %u bytes to a row and %u to a frame", framing.format.c_str(),
-                    framing.width, framing.height, framing.stride, framing.frame_size);
-    gst_base_parse_set_min_frame_size(parse, framing.frame_size);
-    gst_base_parse_set_frame_rate(parse, framing.frames, framing.seconds, 0, 0);
-    return TRUE;
-  });
+  State& state = state_of(parse);
+  std::unique_lock lock(state.mutex);
+  const Framing framing = state.active = resolve(state.wanted);
+  state.is_started = true;
+  state.upstream_has_time = false;
+  lock.unlock();
+  GST_INFO_OBJECT(parse, "%s, %dx%d, %u bytes to a row and %u to a frame", framing.format.c_str(),
+                  framing.width, framing.height, framing.stride, framing.frame_size);
+  gst_base_parse_set_min_frame_size(parse, framing.frame_size);
+  gst_base_parse_set_frame_rate(parse, framing.frames, framing.seconds, 0, 0);
+  return TRUE;
 }
 
 gboolean stop(GstBaseParse* parse) {
@@ -246,7 +244,7 @@ void install_properties(GObjectClass* object_class) {
 void init_class(gpointer type_class, gpointer /*data*/) {
   GST_DEBUG_CATEGORY_INIT(category, "rawbayerparse", 0, "Raw Bayer parser");
   GObjectClass* object_class = G_OBJECT_CLASS(type_class);
-  object_class->set_property = set_property;
+  object_class->set_property = kGuarded<set_property>;
   object_class->get_property = get_property;
   object_class->finalize = [](GObject* object) {
     std::destroy_at(&state_of(object));
@@ -262,12 +260,12 @@ void init_class(gpointer type_class, gpointer /*data*/) {
   add_pad_template(element_class, GST_PAD_SRC, bayer_caps(BayerFormats::All));
 
   GstBaseParseClass* parse_class = GST_BASE_PARSE_CLASS(type_class);
-  parse_class->start = start;
+  parse_class->start = kGuarded<start>;
   parse_class->stop = stop;
   parse_class->sink_event = sink_event;
-  parse_class->src_event = source_event;
-  parse_class->handle_frame = handle_frame;
-  parse_class->convert = convert;
+  parse_class->src_event = kGuarded<source_event>;
+  parse_class->handle_frame = kGuarded<handle_frame>;
+  parse_class->convert = kGuarded<convert>;
 }
 
 }  // namespace
