@@ -18,12 +18,24 @@ guint buffer_size_of(GstBufferPool* pool) {
   return size;
 }
 
-/// The pool may be that of another cudacam element downstream.
-bool posts_its_failures(GstBufferPool* pool) {
+/// The pool owns it. Null stands for the default.
+GstAllocator* allocator_of(GstBufferPool* pool) {
   const OwnedStructure config(gst_buffer_pool_get_config(pool));
   GstAllocator* allocator = nullptr;
   gst_buffer_pool_config_get_allocator(config.get(), &allocator, nullptr);
-  return is_host_allocator(allocator);
+  return allocator;
+}
+
+/// The pool may be that of another cudacam element downstream.
+bool posts_its_failures(GstBufferPool* pool) { return is_host_allocator(allocator_of(pool)); }
+
+/// Such a pool is no better than our own, and ends the process when memory runs out.
+bool uses_the_plain_heap(GstBufferPool* pool) {
+  const GType type = G_OBJECT_TYPE(pool);
+  const GstAllocator* allocator = allocator_of(pool);
+  const ObjectRef<GstAllocator> heap(gst_allocator_find(GST_ALLOCATOR_SYSMEM));
+  return (type == GST_TYPE_BUFFER_POOL || type == GST_TYPE_VIDEO_BUFFER_POOL) &&
+         (!allocator || allocator == heap.get());
 }
 
 /// A pool that runs out of memory while it starts never frees the buffers that it had got by then.
@@ -97,6 +109,7 @@ PoolRef Pools::adopt_downstream_pool(GstQuery* query, GstCaps* caps, size_t size
   PoolRef pool(offered);
   // A bounded pool could block the streaming thread on buffers that our own frames hold.
   if (!pool || most != 0 || gst_buffer_pool_is_active(offered)) return nullptr;
+  if (uses_the_plain_heap(offered)) return nullptr;
 
   GstStructure* config = gst_buffer_pool_get_config(offered);
   gst_buffer_pool_config_set_params(config, caps, std::max<size_t>(size, offered_size), least, 0);

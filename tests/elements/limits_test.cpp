@@ -111,6 +111,16 @@ TEST(Limits, AFrameWithinThemButPastTheMemory) {
   EXPECT_EQ(rig.set_state(GST_STATE_NULL), GST_STATE_CHANGE_SUCCESS);
 }
 
+TEST(Limits, AnOutputFramePastTheMemoryWithAPoolOnOffer) {
+  if (kHasAddressSanitizer) GTEST_SKIP() << "AddressSanitizer cannot run under a cap";
+  Rig rig("cpu",
+          "cudabayer2rgb ! video/x-raw,format=RGBA64_LE ! videoconvert ! video/x-raw,format=GRAY8",
+          "videotestsrc name=src ! " + caps_text("rggb", 4096, 4096));
+  const Budget budget(kSmallCap);
+  EXPECT_TRUE(mentions(rig.first_error(), {"cudabayer2rgb", "out of memory"}));
+  EXPECT_EQ(rig.set_state(GST_STATE_NULL), GST_STATE_CHANGE_SUCCESS);
+}
+
 TEST(Limits, KernelShape) {
   const std::string ones = repeated("1 ", 64) + "\n";
   expect_file_refusal(kKernelFile, repeated("1 ", 256), "more than 255 numbers");
