@@ -31,7 +31,7 @@ struct Victim {
 constexpr Victim kVictims[] = {
     {"Bayer", "video/x-bayer,format=rggb,width=66,height=50 ! identity drop-allocation=true",
      "cudabayer2rgb method=adaptive white-balance=auto post-statistics=true"},
-    {"LargeBayerInBands", "video/x-bayer,format=rggb,width=2048,height=1024",
+    {"BayerInBands", "video/x-bayer,format=rggb,width=2048,height=1024",
      "cudabayer2rgb frames-in-flight=1 ! video/x-raw,format=GRAY8", 1},
     {"Convolve", "video/x-raw,format=I420,width=66,height=50", "cudaconvolve sigma=4"},
     {"Cascade", "video/x-raw,format=RGB,width=66,height=50", "cudacascade display=true"},

@@ -56,7 +56,7 @@ TEST_P(Bayer2Rgb, ReadsEveryInputFormatAndUploadsOnlyItsBytes) {
   EXPECT_EQ(stat_of(rig.subject(), "uploaded-bytes"), backend() == "cuda" ? bytes : 0);
 }
 
-TEST_P(Bayer2Rgb, LargeLoneFramesShowNoSeamBetweenBands) {
+TEST_P(Bayer2Rgb, LoneFramesShowNoSeamBetweenBands) {
   const HostImage mosaic = random_mosaic("gbrg16le", 1366, 771);
   for (const auto& [name, method] :
        {std::pair{"malvar", DemosaicMethod::Malvar}, {"adaptive", DemosaicMethod::Adaptive}}) {
