@@ -49,10 +49,11 @@ std::array<double, 9> parse_color_matrix(std::string_view text) {
 
 void check_settings(const BayerSettings& settings, const BayerFormat& format) {
   const double white_level = white_level_of(settings, format);
-  if (settings.black_level >= white_level) {
+  // A narrower range would need more than single precision.
+  if (white_level - settings.black_level < 1) {
     throw Error(ErrorKind::Setting, "black-level (", settings.black_level,
-                ") must be below white-level (", white_level, "); the samples have ", format.bits,
-                " bits");
+                ") must be at least 1 below white-level (", white_level, "); the samples have ",
+                format.bits, " bits");
   }
 }
 
