@@ -94,6 +94,7 @@ void AsyncFilter::stop() {
 void AsyncFilter::start_output() {
   operation_->reset();
   follows_dropped_frame_ = follows_lost_frame_ = false;
+  uncounted_losses_ = 0;
   flow_told_upstream_ = GST_FLOW_OK;
   ring_.restart(session_->slots.size());
   const auto loop = [](gpointer self) { static_cast<AsyncFilter*>(self)->push_oldest_frame(); };
@@ -118,7 +119,9 @@ GstFlowReturn AsyncFilter::receive(BufferRef buffer, bool is_discont) {
     gst_object_sync_values(GST_OBJECT(transform_), stream_time);
   }
   apply_changed_settings();
-  return flow_told_upstream_ = admit(std::move(buffer), is_discont);
+  const GstFlowReturn flow = admit(std::move(buffer), is_discont);
+  if (flow == GST_FLOW_NOT_NEGOTIATED && is_flushing()) return GST_FLOW_FLUSHING;
+  return flow_told_upstream_ = flow;
 }
 
 GstFlowReturn AsyncFilter::admit(BufferRef buffer, bool is_discont) {
@@ -150,6 +153,7 @@ GstFlowReturn AsyncFilter::submit(BufferRef input, Stream& stream) {
     Frame output{nullptr, stream.output.image, {}};
     if (use >= FrameUse::Draw || stream.input.on_device != stream.output.on_device) {
       const GstFlowReturn acquired = session_->pools.acquire_output(output.buffer);
+      if (acquired == GST_FLOW_FLUSHING && !is_flushing()) drop_frame();
       if (acquired != GST_FLOW_OK) return acquired;
       output.layout = declared_layout(output.buffer.get(), stream.output);
       base_class().copy_metadata(transform_, input.get(), output.buffer.get());
@@ -189,7 +193,11 @@ void AsyncFilter::push_oldest_frame() {
     flow = gst_pad_push(transform_->srcpad, frame.release());
   }
   follows_lost_frame_ = !is_pushed || FrameRing::is_refusal(flow);
-  if (follows_lost_frame_) ++stats_.dropped;
+  if (follows_lost_frame_) ++uncounted_losses_;
+  // Frames that meet a stop or the end are lost only if the stream goes on after all.
+  if (flow != GST_FLOW_FLUSHING && flow != GST_FLOW_EOS) {
+    stats_.dropped += std::exchange(uncounted_losses_, 0);
+  }
   ring_.finish_push(flow);
 }
 
@@ -212,11 +220,27 @@ BufferRef AsyncFilter::finish_frame(Slot& slot) try {
 
 // ---- Events and queries
 
-bool AsyncFilter::handle_sink_event(GstEvent* event) {
+/// The source pad closes before the sink pad does. What fails in between is no error.
+bool AsyncFilter::is_flushing() const {
+  if (ring_.flow() == GST_FLOW_FLUSHING) return true;
+  GST_OBJECT_LOCK(transform_->srcpad);
+  const bool is_closed = GST_PAD_IS_FLUSHING(transform_->srcpad);
+  GST_OBJECT_UNLOCK(transform_->srcpad);
+  return is_closed;
+}
+
+GstFlowReturn AsyncFilter::handle_sink_event(GstEvent* event) {
   if (GST_EVENT_IS_SERIALIZED(event) && !session_) {
     gst_event_unref(event);
-    return false;
+    return GST_FLOW_FLUSHING;
   }
+  const bool is_caps = GST_EVENT_TYPE(event) == GST_EVENT_CAPS;
+  if (take_sink_event(event) && (!is_caps || stream_ || resume_current_caps())) return GST_FLOW_OK;
+  if (is_flushing()) return GST_FLOW_FLUSHING;
+  return is_caps ? GST_FLOW_NOT_NEGOTIATED : GST_FLOW_ERROR;
+}
+
+bool AsyncFilter::take_sink_event(GstEvent* event) {
   switch (GST_EVENT_TYPE(event)) {
     case GST_EVENT_FLUSH_START: {
       ring_.start_flushing();
@@ -267,8 +291,12 @@ void AsyncFilter::discard_frames() {
 /// Upstream learns of a failed push from the next frame, and the last frames have none.
 void AsyncFilter::report_unseen_failure() const {
   const GstFlowReturn flow = ring_.flow();
-  if (!first_error_->has_happened() && flow != flow_told_upstream_ && FrameRing::is_fatal(flow)) {
-    GST_ELEMENT_FLOW_ERROR(transform_, flow);
+  if (first_error_->has_happened() || flow == flow_told_upstream_) return;
+  if (FrameRing::is_fatal(flow)) GST_ELEMENT_FLOW_ERROR(transform_, flow);
+  // No error, since a branch of a tee may be left open on purpose.
+  if (flow == GST_FLOW_NOT_LINKED) {
+    post_warning(element(), Error(ErrorKind::Setting,
+                                  "The last frames were dropped: a pad downstream is not linked"));
   }
 }
 

@@ -38,7 +38,7 @@ class AsyncFilter {
   void decide_allocation(GstQuery* query);
 
   GstFlowReturn receive(BufferRef buffer, bool is_discont);
-  bool handle_sink_event(GstEvent* event);
+  GstFlowReturn handle_sink_event(GstEvent* event);
   bool handle_source_event(GstEvent* event);
   bool handle_query(GstPadDirection pad, GstQuery* query);
 
@@ -65,6 +65,7 @@ class AsyncFilter {
   void apply_changed_settings();
   bool offers_device_memory() const;
   void adopt_caps(GstCaps* input, GstCaps* output);
+  bool resume_current_caps();
 
   GstFlowReturn admit(BufferRef buffer, bool is_discont);
   GstFlowReturn submit(BufferRef input, Stream& stream);
@@ -73,6 +74,8 @@ class AsyncFilter {
   BufferRef finish_frame(Slot& slot);
 
   void start_output();
+  bool is_flushing() const;
+  bool take_sink_event(GstEvent* event);
   void drain();
   void discard_frames();
   void report_unseen_failure() const;
@@ -105,6 +108,7 @@ class AsyncFilter {
 
   // For the output thread.
   bool follows_lost_frame_ = false;
+  guint64 uncounted_losses_ = 0;
 };
 
 }  // namespace cudacam::gst

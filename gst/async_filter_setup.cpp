@@ -145,6 +145,13 @@ void AsyncFilter::adopt_caps(GstCaps* input, GstCaps* output) {
   frame_duration_ = input_format.frame_duration;
 }
 
+/// For caps that return after others were refused. The base class sees no change in them.
+bool AsyncFilter::resume_current_caps() {
+  const CapsRef input(gst_pad_get_current_caps(transform_->sinkpad));
+  const CapsRef output(gst_pad_get_current_caps(transform_->srcpad));
+  return input && output && set_caps(input.get(), output.get());
+}
+
 void AsyncFilter::decide_allocation(GstQuery* query) {
   drain();
   session_->pools.decide(query);

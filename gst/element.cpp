@@ -129,9 +129,6 @@ void init_streaming(GstBaseTransformClass* base) {
   base->stop = [](GstBaseTransform* self) {
     return succeeds(self, [](AsyncFilter& filter) { filter.stop(); });
   };
-  base->sink_event = [](GstBaseTransform* self, GstEvent* event) -> gboolean {
-    return call(self, false, [&](AsyncFilter& filter) { return filter.handle_sink_event(event); });
-  };
   base->src_event = [](GstBaseTransform* self, GstEvent* event) -> gboolean {
     return call(self, false,
                 [&](AsyncFilter& filter) { return filter.handle_source_event(event); });
@@ -174,6 +171,12 @@ gboolean activate_source_pad(GstPad* /*pad*/, GstObject* parent, GstPadMode mode
   return active || succeeds(parent, [](AsyncFilter& filter) { filter.stop_output(); });
 }
 
+/// The base class's `sink_event` could not tell upstream that a failure is only a stop.
+GstFlowReturn handle_sink_event(GstPad* /*pad*/, GstObject* parent, GstEvent* event) {
+  return call(parent, GST_FLOW_ERROR,
+              [&](AsyncFilter& filter) { return filter.handle_sink_event(event); });
+}
+
 void init_instance(GTypeInstance* instance, gpointer type_class) noexcept {
   auto* element = reinterpret_cast<Element*>(instance);
   const auto* element_class = static_cast<const ElementClass*>(type_class);
@@ -185,6 +188,7 @@ void init_instance(GTypeInstance* instance, gpointer type_class) noexcept {
   // Otherwise the base class would clear the GAP flag.
   gst_base_transform_set_gap_aware(&element->parent, TRUE);
   gst_pad_set_activatemode_function(element->parent.srcpad, activate_source_pad);
+  gst_pad_set_event_full_function(element->parent.sinkpad, handle_sink_event);
 }
 
 }  // namespace

@@ -38,8 +38,9 @@ class FrameRing {
   void excuse_frames_in_flight();
 
   static bool is_fatal(GstFlowReturn flow) { return flow <= GST_FLOW_NOT_NEGOTIATED; }
+  /// Downstream is unlinked, stopped or finished, or wants other caps.
   static bool is_refusal(GstFlowReturn flow) {
-    return flow == GST_FLOW_NOT_LINKED || flow == GST_FLOW_NOT_NEGOTIATED;
+    return flow < GST_FLOW_OK && flow >= GST_FLOW_NOT_NEGOTIATED;
   }
 
  private:

@@ -23,6 +23,7 @@ support_sources = files('support/device_image.cpp', 'support/environment.cpp', '
 kernel_test_sources = files('kernels/kernel_test.cpp')
 element_test_sources = files('elements/backend_test.cpp', 'elements/chain_test.cpp',
                              'elements/control_scenarios.cpp', 'elements/device_memory_test.cpp',
+                             'elements/downstream_scenarios.cpp',
                              'elements/endurance_scenarios.cpp', 'elements/limits_test.cpp',
                              'elements/scenarios.cpp', 'elements/stream_scenarios.cpp')
 foreach operation : ['bayer', 'convolve', 'cascade']

@@ -193,7 +193,7 @@ class Bayer2Rgb final : public Operation {
         : owner_(owner), bayer_(std::move(bayer)) {}
 
     FrameUse prepare(GstBuffer* input) override {
-      history_ = owner_.continue_balance(*bayer_, input);
+      timestamp_ = GST_BUFFER_PTS(input);
       return FrameUse::Produce;
     }
 
@@ -203,7 +203,8 @@ class Bayer2Rgb final : public Operation {
         mosaic.info.bayer.pattern =
             static_cast<BayerPattern>(static_cast<int>(owner_.pattern_) - 1);
       }
-      bayer_->enqueue(mosaic, output, owner_.settings_, history_);
+      bayer_->enqueue(mosaic, output, owner_.settings_,
+                      owner_.continue_balance(*bayer_, timestamp_));
     }
 
     std::optional<int> reach() const override {
@@ -219,13 +220,12 @@ class Bayer2Rgb final : public Operation {
    private:
     Bayer2Rgb& owner_;
     std::unique_ptr<BayerOperator> bayer_;
-    BalanceHistory history_;
+    GstClockTime timestamp_ = GST_CLOCK_TIME_NONE;
   };
 
   /// Time comes from the stream, not from a clock, so that a replay gives the same pictures.
-  BalanceHistory continue_balance(const BayerOperator& next, GstBuffer* frame) {
+  BalanceHistory continue_balance(const BayerOperator& next, GstClockTime now) {
     if (!settings_.auto_white_balance) return {};
-    const GstClockTime now = GST_BUFFER_PTS(frame);
     const GstClockTime before = std::exchange(last_balanced_at_, now);
     GstClockTime elapsed =
         GST_CLOCK_TIME_IS_VALID(frame_duration_) ? frame_duration_ : kAssumedFrameDuration;

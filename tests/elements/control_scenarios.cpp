@@ -1,6 +1,4 @@
-// Events, queries, states and flow results, with frames in flight.
-#include <gst/video/video.h>
-
+// Events, queries and states, with frames in flight.
 #include <algorithm>
 #include <atomic>
 #include <thread>
@@ -75,75 +73,38 @@ TEST_P(Scenarios, ReconfiguresWithFramesInFlight) {
   expect_pictures(rig.finish(), 30);
 }
 
-TEST_P(Scenarios, GetsByWithADownstreamPoolOfOneBuffer) {
-  Rig rig(backend(), subject().description);
-  rig.probe("sink", "sink", GST_PAD_PROBE_TYPE_QUERY_DOWNSTREAM | GST_PAD_PROBE_TYPE_PUSH,
-            [](GstPad*, GstPadProbeInfo* info) {
-              GstQuery* query = gst_pad_probe_info_get_query(info);
-              if (GST_QUERY_TYPE(query) != GST_QUERY_ALLOCATION) return;
-              const gst::PoolRef pool(gst_video_buffer_pool_new());
-              gst_query_add_allocation_pool(query, pool.get(), 0, 1, 1);
-            });
-  for (int n = 0; n < 10; ++n) rig.push(picture(n));
-  expect_pictures(rig.finish(), 10);
-}
-
-TEST_P(Scenarios, HoldsABoundedNumberOfFramesBehindABlockedSink) {
-  Rig rig(backend(), subject().description, generator());
-  std::atomic<int> sent = 0;
-  rig.probe("src", "src", GST_PAD_PROBE_TYPE_BUFFER, [&](GstPad*, GstPadProbeInfo*) { ++sent; });
-  for (int round = 0; round < 3; ++round) {
-    sent = 0;
+TEST_P(Scenarios, AStopWhileNewCapsWaitIsNoError) {
+  for (int round = 0; round < 10; ++round) {
+    Rig rig(backend(), subject().description);
     rig.set_state(GST_STATE_PAUSED);
-    rig.output(round);
-    std::this_thread::sleep_for(50ms);
-    // For each element three slots and one being pushed, and one waiting at the door.
-    EXPECT_LE(sent, 4 * std::ssize(rig.own_elements()) + 1);
+    rig.process(picture(0));
+    std::atomic<bool> are_on_their_way = false;
+    rig.probe("src", "src", GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM, [&](GstPad*, GstPadProbeInfo*) {
+      are_on_their_way = true;
+      rig.notify();
+    });
+    rig.push(picture(0, {64, 48}));
+    rig.await("the new caps", [&] { return are_on_their_way.load(); });
+    std::this_thread::sleep_for(round * 1ms);
     ASSERT_EQ(rig.set_state(GST_STATE_NULL), GST_STATE_CHANGE_SUCCESS);
+    EXPECT_EQ(rig.errors(), std::vector<std::string>());
   }
 }
 
-TEST_P(Scenarios, TellsUpstreamOfADownstreamError) {
-  Rig rig(backend(), subject().description + " ! identity error-after=5", generator());
-  rig.set_state(GST_STATE_PLAYING);
-  ASSERT_TRUE(rig.wait_until([&] { return rig.errors().size() == 2; }));
-  EXPECT_TRUE(mentions(rig.errors()[1], {"src: ", "reason error"}));
-  EXPECT_EQ(rig.output_count(), 4);
-}
-
-TEST_P(Scenarios, TellsUpstreamOfAnUnlinkedPad) {
-  Rig rig(backend(), subject().description, generator());
-  rig.set_state(GST_STATE_PLAYING);
-  rig.output(0);
-  GstPad* sink = GST_PAD(rig.element("sink")->sinkpads->data);
-  gst_pad_unlink(GST_PAD_PEER(sink), sink);
-  EXPECT_TRUE(mentions(rig.first_error(), {"src: ", "reason not-linked"}));
-}
-
-TEST_P(Scenarios, AnUnlinkedBranchOfATeeDoesNoHarm) {
-  Pipeline pipeline(
-      concat(generator(kSize, 20), " ! tee name=t ! fakesink t. ! ", subject().description));
-  pipeline.use_backend(backend());
-  EXPECT_EQ(pipeline.first_error(), "");
-}
-
-TEST_P(Scenarios, SurvivesRelinkingWithFramesInFlight) {
-  Rig rig(backend(), subject().description);
-  rig.process(picture(0));
-  GstPad* sink = GST_PAD(rig.element("sink")->sinkpads->data);
-  GstPad* source = GST_PAD_PEER(sink);
-  // The streaming thread relinks, as an application's idle probe would, after a push has failed.
-  gst_pad_unlink(source, sink);
-  rig.probe("src", "src", GST_PAD_PROBE_TYPE_BUFFER, [&](GstPad* pad, GstPadProbeInfo* info) {
-    if (gst_pad_probe_info_get_buffer(info)->pts != 2 * kFrameTime) return;
-    gst_pad_peer_query(pad, gst::MiniObjectRef<GstQuery>(gst_query_new_drain()).get());
-    gst_pad_link(source, sink);
-  });
-  for (int n = 1; n < 6; ++n) rig.push(picture(n));
-  const auto& frames = rig.finish();
-  EXPECT_TRUE(frames.back().same_result(alone(5)));
-  EXPECT_TRUE(GST_BUFFER_IS_DISCONT(frames.at(1).metadata.get()));
-  EXPECT_EQ(frames.size() + stat_of(rig.own_elements().back(), "dropped"), 6);
+TEST_P(Scenarios, WhatArrivesWhileThePadsCloseIsNoError) {
+  const Harness element = harness();
+  ASSERT_EQ(gst_harness_push(element.get(), buffer_of(picture(0)).release()), GST_FLOW_OK);
+  // A stop begins with the source pad.
+  GstElement* first = owner_of(element->element, "backend");
+  gst_pad_set_active(GST_PAD(first->srcpads->data), FALSE);
+  GstSegment segment;
+  gst_segment_init(&segment, GST_FORMAT_TIME);
+  gst_harness_push_event(element.get(), gst_event_new_segment(&segment));
+  EXPECT_EQ(gst_harness_push(element.get(), buffer_of(picture(0)).release()), GST_FLOW_FLUSHING);
+  const gst::CapsRef smaller(gst_caps_from_string(caps({64, 48}).c_str()));
+  gst_harness_push_event(element.get(), gst_event_new_caps(smaller.get()));
+  EXPECT_EQ(gst_harness_push(element.get(), buffer_of(picture(0, {64, 48})).release()),
+            GST_FLOW_FLUSHING);
 }
 
 TEST_P(Scenarios, APresetCarriesEverySetting) {
@@ -179,36 +140,6 @@ TEST_P(Scenarios, DropsLateFramesWhenQosIsOn) {
   EXPECT_EQ(frames.size(), 10 - dropped);
   EXPECT_EQ(rig.count_of(GST_MESSAGE_QOS), dropped);
   EXPECT_TRUE(GST_BUFFER_IS_DISCONT(frames.at(1).metadata.get()));
-}
-
-TEST_P(Scenarios, CountsEveryFrameThatAFailureDownstreamCost) {
-  Rig rig(backend(), subject().description + " ! identity error-after=3 sleep-time=20000");
-  GstElement* last = rig.own_elements().back();
-  std::atomic<guint64> offered = 0;
-  rig.probe(GST_ELEMENT_NAME(last), "sink", GST_PAD_PROBE_TYPE_BUFFER,
-            [&](GstPad*, GstPadProbeInfo*) { ++offered; });
-  for (int n = 0; n < 20; ++n) rig.push(picture(n));
-  ASSERT_TRUE(rig.wait_until([&] { return rig.errors().size() == 2; }));
-  ASSERT_TRUE(rig.wait_until([&] { return rig.log().back() == "eos"; }));
-  // Only the frame that learnt of the failure was refused.
-  EXPECT_EQ(stat_of(last, "frames"), 3);
-  EXPECT_EQ(stat_of(last, "dropped"), offered - 3 - 1);
-}
-
-TEST_P(Scenarios, AFailureThatALateFrameLearnsOfIsReportedOnce) {
-  Rig rig(backend(), subject().description + " ! identity error-after=1");
-  GstElement* last = rig.own_elements().back();
-  set_property(last, "qos", "true");
-  rig.push(picture(0));
-  ASSERT_TRUE(rig.wait_until([&] { return rig.errors().size() == 1; }));
-  gst_pad_query(GST_PAD(last->sinkpads->data),
-                gst::MiniObjectRef<GstQuery>(gst_query_new_drain()).get());
-  gst_pad_send_event(GST_PAD(last->srcpads->data),
-                     gst_event_new_qos(GST_QOS_TYPE_UNDERFLOW, 2, 100 * kFrameTime, 0));
-  for (int n = 1; n < 20; ++n) rig.push(picture(n));
-  ASSERT_TRUE(rig.wait_until([&] { return rig.log().back() == "eos"; }));
-  EXPECT_EQ(stat_of(last, "dropped"), 1);
-  EXPECT_EQ(rig.errors().size(), 2) << "identity's, and the source's";
 }
 
 }  // namespace

@@ -78,13 +78,22 @@ TEST_P(Scenarios, SurvivesStressFromManyThreads) {
   };
 
   GstHarnessThread* threads[] = {
-      gst_harness_stress_statechange_start_full(element.get(), 5000),
       gst_harness_stress_push_buffer_start(element.get(), input_caps.get(), &segment, buffer.get()),
       gst_harness_stress_push_event_start_full(element.get(), serialized.get(), 1000),
       gst_harness_stress_send_upstream_event_start(element.get(), reconfigure.get()),
       gst_harness_stress_custom_start(element.get(), nullptr, change_property, &toggle, 100),
   };
-  std::this_thread::sleep_for(soak_scale() * 400ms);
+  // The restarts slow down until frames get through between them.
+  guint frames = 0;
+  for (std::chrono::microseconds period = 5ms; frames < 20 && period < 10s; period *= 4) {
+    GstHarnessThread* restarts =
+        gst_harness_stress_statechange_start_full(element.get(), period.count());
+    const guint before = gst_harness_buffers_received(element.get());
+    std::this_thread::sleep_for(soak_scale() * 400ms + 2 * period);
+    frames += gst_harness_buffers_received(element.get()) - before;
+    EXPECT_GT(gst_harness_stress_thread_stop(restarts), 0);
+  }
+  EXPECT_GE(frames, 20);
   for (GstHarnessThread* thread : threads) EXPECT_GT(gst_harness_stress_thread_stop(thread), 0);
   set_property(owner, subject().property, subject().values[0]);
 
@@ -99,6 +108,19 @@ TEST_P(Scenarios, SurvivesStressFromManyThreads) {
   ASSERT_NE(output, nullptr);
   const Output& expected = alone(1, kSize, subject().values[0]);
   EXPECT_EQ(max_difference(image_of(output.get(), expected.caps.get()), expected.image), 0);
+}
+
+TEST_P(Scenarios, AStopSoonAfterTheStartIsNoError) {
+  // Without a capsfilter, which itself fails an event that arrives while its pads close.
+  Pipeline pipeline(concat("videotestsrc ! ", subject().description, " ! fakesink"));
+  pipeline.use_backend(backend());
+  pipeline.ignore(GST_MESSAGE_ELEMENT);
+  for (int n = 0; n < 30; ++n) {
+    pipeline.set_state(GST_STATE_PLAYING);
+    std::this_thread::sleep_for(n * n * 3us);
+    ASSERT_EQ(pipeline.set_state(GST_STATE_NULL), GST_STATE_CHANGE_SUCCESS);
+  }
+  EXPECT_EQ(pipeline.errors(), std::vector<std::string>());
 }
 
 TEST_P(Scenarios, BuffersOfBothPoolsOutliveThePipeline) {

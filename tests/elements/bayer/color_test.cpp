@@ -1,4 +1,5 @@
 // cudabayer2rgb: the colour properties, white balance and statistics.
+#include <gst/base/gstbasetransform.h>
 #include <gst/controller/controller.h>
 
 #include "core/error.h"
@@ -58,6 +59,8 @@ TEST_P(Color, ABadSettingIsAnErrorThatNamesIt) {
        {std::tuple{"color-matrix=\"1 0; 0 1\"", "color-matrix", "2 rows of 2"},
         {"color-matrix=\"1 0 0; 0 x 0; 0 0 1\"", "color-matrix", "x"},
         {"color-matrix=\"1e30 0 0; 0 1 0; 0 0 1\"", "color-matrix", "1024"},
+        {"white-level=1e-40", "white-level", "at least 1"},
+        {"black-level=100.5 white-level=100.501", "white-level", "at least 1"},
         {"black-level=4096", "black-level", "10 bits"}}) {
     Rig rig(backend(), concat("cudabayer2rgb ", setting));
     rig.push(greenish());
@@ -114,6 +117,30 @@ TEST_P(Color, AutomaticBalanceDoesNotDependOnFramesInFlight) {
     const auto& frames = rigs[other].finish();
     for (int n = 0; n < 40; ++n) EXPECT_TRUE(frames.at(n).same_result(expected.at(n))) << n;
   }
+}
+
+TEST_P(Color, AFrameWithoutAnOutputBufferIsCountedAndKeepsTheBalance) {
+  const Harness element(gst_harness_new_parse(
+      concat("cudabayer2rgb white-balance=auto backend=", backend()).c_str()));
+  GstElement* bayer = owner_of(element->element, "backend");
+  gst_harness_set_src_caps_str(element.get(), caps_text("rggb", 64, 48).c_str());
+  const auto push = [&](int red) {
+    return gst_harness_push(element.get(),
+                            buffer_of(flat_mosaic("rggb", 64, 48, {red, 100, 100})).release());
+  };
+  ASSERT_EQ(push(50), GST_FLOW_OK);
+  const gst::BufferRef first(gst_harness_pull(element.get()));
+
+  const gst::PoolRef pool(gst_base_transform_get_buffer_pool(GST_BASE_TRANSFORM(bayer)));
+  gst_buffer_pool_set_flushing(pool.get(), TRUE);
+  EXPECT_EQ(push(100), GST_FLOW_FLUSHING);
+  gst_buffer_pool_set_flushing(pool.get(), FALSE);
+
+  ASSERT_EQ(push(100), GST_FLOW_OK);
+  const gst::BufferRef next(gst_harness_pull(element.get()));
+  EXPECT_TRUE(GST_BUFFER_IS_DISCONT(next.get()));
+  EXPECT_EQ(stat_of(bayer, "dropped"), 1);
+  EXPECT_GT(number(bayer, "active-red-gain"), 1.8) << "it was 2, and goes to 1 slowly";
 }
 
 TEST_P(Color, AFlushStartsTheBalanceAfresh) {

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "core/error.h"
 #include "tests/elements/rig.h"
 
 namespace cudacam::test {
@@ -99,6 +100,18 @@ TEST_P(Stride, APropertyBelowTheRowIsAnError) {
   Rig rig(backend(), "cudabayer2rgb stride=100");
   rig.push(flat_mosaic("rggb12le", 64, 4, {}));
   EXPECT_TRUE(mentions(rig.first_error(), {"stride is 100", "128 bytes"}));
+}
+
+TEST_P(Stride, CapsThatFitWorkAgainAfterOthersWereRefused) {
+  const Harness element(
+      gst_harness_new_parse(concat("cudabayer2rgb stride=64 backend=", backend()).c_str()));
+  gst_harness_set_src_caps_str(element.get(), caps_text("rggb", 64, 8).c_str());
+  for (const int width : {64, 128, 64}) {
+    const gst::CapsRef caps(gst_caps_from_string(caps_text("rggb", width, 8).c_str()));
+    gst_harness_push_event(element.get(), gst_event_new_caps(caps.get()));
+    EXPECT_EQ(gst_harness_push(element.get(), padded(width, 8, width).release()),
+              width == 64 ? GST_FLOW_OK : GST_FLOW_NOT_NEGOTIATED);
+  }
 }
 
 INSTANTIATE_ELEMENT_TESTS(Stride);
