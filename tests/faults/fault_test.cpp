@@ -1,5 +1,6 @@
 // Whatever fails, and when: one error that names the cause, nothing left over, and a new start.
 #include <algorithm>
+#include <set>
 
 #include "core/error.h"
 #include "gst/stats.h"
@@ -45,7 +46,12 @@ std::vector<std::string> causes_on_the_bus(const Rig& rig) {
   std::erase_if(errors, [](const std::string& error) {
     return error.find("Internal data stream error") != std::string::npos;
   });
-  EXPECT_LE(rig.errors().size(), errors.size() + 1) << testing::PrintToString(rig.errors());
+  // Two elements that fail at once stop the stream in two places.
+  EXPECT_LE(rig.errors().size(), 2 * errors.size()) << testing::PrintToString(rig.errors());
+  std::set<std::string> senders;
+  for (const std::string& error : rig.errors()) {
+    EXPECT_TRUE(senders.insert(error.substr(0, error.find(':'))).second) << "a second: " << error;
+  }
   return errors;
 }
 
