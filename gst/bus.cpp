@@ -46,9 +46,15 @@ void post_warning(GstElement* element, const std::exception& error) noexcept {
 }
 
 void FirstError::post(const std::exception& error) noexcept {
-  if (has_happened_.exchange(true)) return;
   const ObjectRef<GstElement> element(static_cast<GstElement*>(g_weak_ref_get(&element_)));
-  if (element) post_error(element.get(), error);
+  const std::scoped_lock lock(posting_);
+  if (!has_happened_.exchange(true) && element) post_error(element.get(), error);
+}
+
+bool FirstError::has_happened() const {
+  if (!has_happened_) return false;
+  const std::scoped_lock await_post(posting_);
+  return true;
 }
 
 }  // namespace cudacam::gst

@@ -5,6 +5,7 @@
 
 #include <atomic>
 #include <exception>
+#include <mutex>
 #include <type_traits>
 
 namespace cudacam::gst {
@@ -14,7 +15,8 @@ void post_error(GstElement* element, const std::exception& error) noexcept;
 void post_warning(GstElement* element, const std::exception& error) noexcept;
 
 /// Posts the failure that ends an element's stream, and none of those that follow from it.
-/// Any thread may use it, even once the element is gone.
+/// Any thread may use it, even once the element is gone. None learns of the failure before the bus
+/// has, so that GStreamer's own error cannot overtake the cause.
 class FirstError {
  public:
   explicit FirstError(GstElement* element) { g_weak_ref_init(&element_, element); }
@@ -23,12 +25,13 @@ class FirstError {
   FirstError& operator=(const FirstError&) = delete;
 
   void post(const std::exception& error) noexcept;
-  bool has_happened() const { return has_happened_; }
+  bool has_happened() const;
   void forget() { has_happened_ = false; }
 
  private:
   GWeakRef element_{};
   std::atomic<bool> has_happened_ = false;
+  mutable std::recursive_mutex posting_;  ///< A sync handler may call back into the element.
 };
 
 /// Runs the body of a C callback. An exception becomes a bus error and the result `failure`.
