@@ -3,6 +3,7 @@
 
 #include "cpu/backend.h"
 #include "tests/bench/cascade/work.h"
+#include "tests/bench/opencv_threads.h"
 
 namespace cudacam::bench {
 namespace {
@@ -14,14 +15,12 @@ Result measure(const std::string& name, const CascadeWork& work, int threads) {
   const double us =
       work.time(*queue->create_cascade(), work.picture.view(), 3, [&] { queue->wait(); });
 
-  const int usual_threads = cv::getNumThreads();
-  cv::setNumThreads(backend->workers().thread_count());
+  const OpenCvThreads peer_threads(backend->workers().thread_count());
   // One call takes seconds, and finding the expected boxes has warmed it up.
   const auto start = std::chrono::steady_clock::now();
   work.opencv.detect(work.picture, work.settings);
   const double peer_us =
       std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - start).count();
-  cv::setNumThreads(usual_threads);
   return {name, us, peer_us, {}, {{"threads", backend->workers().thread_count()}}};
 }
 

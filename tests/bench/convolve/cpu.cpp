@@ -2,6 +2,7 @@
 
 #include "cpu/backend.h"
 #include "tests/bench/bench.h"
+#include "tests/bench/opencv_threads.h"
 #include "tests/reference/convolve/reference.h"
 #include "tests/support/environment.h"
 
@@ -34,7 +35,7 @@ Result race_opencv(const std::string& name, const FilterSettings& filter,
   const std::string error = reference::first_error(work, input, output);
   require(error.empty(), error);
 
-  cv::setNumThreads(1);
+  const OpenCvThreads peer_threads(1);
   cv::Mat result;
   return {name, us, time_on_host(kRepeats, [&] { peer(matrix_of(input), result); })};
 }
