@@ -28,7 +28,6 @@ CHARTED = {
     "convolve-9": ("9x9 kernel, 4K", "NPP"),
     "convolve-31": ("31x31 kernel, 4K", "NPP"),
     "cascade-haar": ("Haar faces, 1080p", "OpenCV, OpenCL"),
-    "pipeline-chain": ("All three, 1080p", "GStreamer's own"),
 }
 
 
@@ -96,7 +95,7 @@ def draw_chart(results: Results) -> None:
     axes.set_yticks(range(len(CHARTED)), [label for label, _ in CHARTED.values()])
     axes.invert_yaxis()
     card = results["bayer-malvar"]["gpu"]
-    axes.set(xscale="log", xlim=(5, 2e7), xlabel=f"Microseconds a frame, on a log scale ({card})")
+    axes.set(xscale="log", xlim=(5, 2e6), xlabel=f"Microseconds a frame, on a log scale ({card})")
     axes.spines[["top", "right"]].set_visible(False)
     chart.savefig(DOCS / "images/speed.svg", metadata={"Date": None, "Creator": None})
 
