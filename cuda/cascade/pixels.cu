@@ -1,6 +1,7 @@
 // The kernels that write pixels: grey, and the pyramid's levels.
 #include "cuda/cascade/kernels.h"
 #include "cuda/launch.cuh"
+#include "cuda/rows.cuh"
 
 namespace cudacam::cuda {
 namespace {
@@ -38,16 +39,16 @@ __global__ void __launch_bounds__(Patch::kSize.width, kResidentPatches)
   if (threadIdx.x >= patch.size.width) return;
   const cascade::Tap column = params.taps[patch.column_taps + threadIdx.x];
   const auto rows = cascade::fetch(*reinterpret_cast<const RowTaps*>(params.taps + patch.row_taps));
-  const uint8_t* upper = gray.row(0) + column.index;
-  const uint8_t* lower = gray.row(1) + column.index;
+  uint8_t* upper = gray.row(0) + column.index;
+  uint8_t* lower = gray.row(1) + column.index;
 
   // All the reads come first, since the compiler must assume that a write could change them.
   uint32_t stacks[Patch::kSize.height / kStackRows] = {};
 #pragma unroll
   for (int i = 0; i < Patch::kSize.height; ++i) {
     const cascade::Tap row = rows.taps[i];
-    const ptrdiff_t down = row.index * gray.stride;
-    const int pixel = cascade::resample(upper + down, lower + down, column.weight, row.weight);
+    const int pixel = cascade::resample(in_row(upper, gray, row.index),
+                                        in_row(lower, gray, row.index), column.weight, row.weight);
     stacks[i / kStackRows] = __funnelshift_r(stacks[i / kStackRows], pixel, 8);
   }
   uint32_t* out = params.stacks + patch.first_stack + threadIdx.x;
