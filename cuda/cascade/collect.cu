@@ -5,6 +5,8 @@
 #include "core/cascade/components.h"
 #include "cuda/cascade/candidates.cuh"
 #include "cuda/cascade/warps.cuh"
+#include "cuda/groups.cuh"
+#include "cuda/last_block.cuh"
 
 namespace cudacam::cuda {
 namespace {
@@ -60,34 +62,64 @@ __device__ void join(int* parents, int a, int b) {
   }
 }
 
-__global__ void __launch_bounds__(kLinkThreads)
+/// The boxes that a lane compares at once: every 32nd from `first` on, with a bit for each.
+struct Batch {
+  static constexpr int kSize = 32;
+
+  const int4* boxes;
+  int first;
+
+  __device__ int lowest(unsigned members) const { return first + (__ffs(members) - 1) * kWarpSize; }
+
+  /// Those before box `end` whose corner alone does not rule them out.
+  __device__ unsigned near(int4 box, int end) const {
+    const int slack = cascade::slack_of({box.z - box.x, box.w - box.y});
+    unsigned members = 0;
+#pragma unroll 16
+    for (int n = 0; n < kSize; ++n) {
+      const int other = first + n * kWarpSize;
+      const int2 corner = __ldg(reinterpret_cast<const int2*>(boxes + min(other, end)));
+      if (max(abs(corner.x - box.x), abs(corner.y - box.y)) <= slack && other < end)
+        members |= 1U << n;
+    }
+    return members;
+  }
+
+  __device__ unsigned similar_to(int4 box, unsigned members) const {
+    for (unsigned left = members; left != 0; left &= left - 1) {
+      if (!are_similar(box, __ldg(boxes + lowest(left)))) members ^= left & -left;
+    }
+    return members;
+  }
+};
+
+/// A warp compares one box with all before it. Joining is slow, so of those that are similar to it
+/// and to each other it joins only the first: the others' own warps have joined them to that one.
+__device__ void link_box(DeviceSummary& summary, int index) {
+  const int4 box = __ldg(&summary.boxes[index]);
+  for (int first = 0; first < index; first += Batch::kSize * kWarpSize) {
+    const Batch batch{summary.boxes, first + lane()};
+    unsigned open = batch.similar_to(box, batch.near(box, index));
+    for (;;) {
+      const int other =
+          cg::reduce(this_warp(), open != 0 ? batch.lowest(open) : index, cg::less<int>());
+      if (other == index) break;
+      open ^= batch.similar_to(__ldg(&summary.boxes[other]), open);
+      if (lane() == 0) join(summary.parents, index, other);
+    }
+  }
+}
+
+__global__ void __launch_bounds__(kLinkThreads, 2)
     link_similar(const __grid_constant__ ScanParams params) {
   DeviceSummary& summary = *params.device_summary;
   if (summary.candidate_count > Summary::kCapacity) return;
   const auto count = static_cast<int>(summary.candidate_count);
-  // A warp compares one box with all before it. Joining is slow, so lanes save it up to do at once.
-  constexpr int kBatch = 32;
   const int warps = gridDim.x * warp_count();
   for (int i = threadIdx.x / kWarpSize * gridDim.x + blockIdx.x; i < count; i += warps) {
-    const int4 box = __ldg(&summary.boxes[i]);
-    for (int first = lane(); first < i; first += kBatch * kWarpSize) {
-      unsigned similar = 0;
-#pragma unroll 16
-      for (int n = 0; n < kBatch; ++n) {
-        const int other = min(first + n * kWarpSize, i);
-        if (are_similar(box, __ldg(&summary.boxes[other])) && other < i) similar |= 1U << n;
-      }
-      for (; similar != 0; similar &= similar - 1) {
-        join(summary.parents, i, first + (__ffs(similar) - 1) * kWarpSize);
-      }
-    }
+    link_box(summary, i);
   }
-  // The last block to finish sends the forest.
-  __threadfence();
-  __syncthreads();
-  const bool is_last = threadIdx.x == 0 && atomicAdd(&summary.finished_blocks, 1) == gridDim.x - 1;
-  if (!__syncthreads_or(is_last)) return;
-  __threadfence();
+  if (!is_last_block(summary.finished_blocks)) return;
 #pragma unroll 4
   for (int i = threadIdx.x; i < count; i += kLinkThreads) {
     params.summary->parents[i] = load(&summary.parents[i]);
