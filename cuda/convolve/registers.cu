@@ -44,7 +44,7 @@ struct Window {
 template <class L, int Radius>
 struct Dense : Window<L, Radius> {
   using W = Window<L, Radius>;
-  static constexpr int kWarps = Radius > 1 ? 12 : W::kSums > 12 ? 20 : 24;
+  static constexpr int kWarps = Radius > 1 || W::kSums > 12 ? 20 : 24;
   static constexpr int kRowsAhead = Radius == 1 ? 3 : 2;
   float partial[W::kSide][W::kSums] = {};
 
