@@ -9,11 +9,30 @@
 namespace cudacam::cuda {
 namespace {
 
-// cudaStreamSynchronize would spin, and the interrupt behind a blocking event woke the thread
-// 250 us late on an H200 in a virtual machine. Short naps are as prompt as spinning; work that
-// outlasts them is long enough for the interrupt.
-constexpr std::chrono::microseconds kPollingPeriod{10};
-constexpr std::chrono::milliseconds kLongestPolling{2};
+/// A thread's place among those that are waiting for a GPU.
+///
+/// cudaStreamSynchronize would spin, and the interrupt behind a blocking event woke the thread 250
+/// us late on an H200 in a virtual machine. Short naps are nearly as prompt as spinning.
+class Waiter {
+ public:
+  Waiter() { ++count_; }
+  ~Waiter() { --count_; }
+  Waiter(const Waiter&) = delete;
+  Waiter& operator=(const Waiter&) = delete;
+
+  /// Naps grow with the crowd, so that all together poll no more often than one pipeline's threads,
+  /// and with the time that has passed, of which they are a small share.
+  void nap() const {
+    const auto waited = std::chrono::steady_clock::now() - start_;
+    std::this_thread::sleep_for(
+        std::max(kShortestNap * std::max(2 * (count_ - 3), 1), waited / 64));
+  }
+
+ private:
+  static constexpr std::chrono::nanoseconds kShortestNap{10'000};
+  static inline std::atomic<int> count_ = 0;
+  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+};
 
 /// Linux lets a nap last 50 us longer than was asked, unless the thread says otherwise. If it
 /// refuses, the naps are only longer.
@@ -38,9 +57,7 @@ struct EventMarker final : Marker {
 }  // namespace
 
 Stream::Stream(Device& device)
-    : device_(device),
-      done_(create_event(context(), cudaEventDisableTiming | cudaEventBlockingSync)),
-      other_done_(create_event(context())) {
+    : device_(device), done_(create_event(context())), other_done_(create_event(context())) {
   const ContextScope scope(context());
   cudaStream_t stream = nullptr;
   check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "create a CUDA stream");
@@ -97,13 +114,10 @@ void Stream::wait() {
   constexpr const char* kAction = "finish a frame on the GPU";
   check(cudaEventRecord(done_.get(), handle()), kAction);
   const PunctualNaps punctual;
-  const auto give_up = std::chrono::steady_clock::now() + kLongestPolling;
-  cudaError_t status = cudaEventQuery(done_.get());
-  while (status == cudaErrorNotReady && std::chrono::steady_clock::now() < give_up) {
-    std::this_thread::sleep_for(kPollingPeriod);
-    status = cudaEventQuery(done_.get());
-  }
-  check(status == cudaErrorNotReady ? cudaEventSynchronize(done_.get()) : status, kAction);
+  const Waiter waiter;
+  cudaError_t status = cudaSuccess;
+  while ((status = cudaEventQuery(done_.get())) == cudaErrorNotReady) waiter.nap();
+  check(status, kAction);
 }
 
 void Stream::abandon() noexcept {
