@@ -3,6 +3,7 @@
 
 #include "gst/detector/regions.h"
 #include "gst/detector/writers.h"
+#include "gst/support/name.h"
 
 namespace cudacam::gst {
 namespace {
@@ -20,37 +21,60 @@ void set_list(GstStructure* owner, const char* field, const Items& items, Descri
   gst_structure_take_value(owner, field, &list);
 }
 
-GstStructure* box_structure(const char* name, const Rect& box) {
-  return gst_structure_new(name, "x", G_TYPE_UINT, box.x, "y", G_TYPE_UINT, box.y, "width",
-                           G_TYPE_UINT, box.width, "height", G_TYPE_UINT, box.height, nullptr);
+template <class Content, class Setter>
+void set(GstStructure* owner, const Name& field, GType type, Setter setter, Content content) {
+  GValue value = G_VALUE_INIT;
+  setter(g_value_init(&value, type), content);
+  field.take_value(owner, &value);
+}
+
+GstStructure* box_structure(const Name& name, const Rect& box) {
+  static const Name sides[] = {Name("x"), Name("y"), Name("width"), Name("height")};
+  GstStructure* fields = name.new_structure();
+  const Name* side = sides;
+  for (const guint value : {box.x, box.y, box.width, box.height}) {
+    set(fields, *side++, G_TYPE_UINT, g_value_set_uint, value);
+  }
+  return fields;
 }
 
 bool has_details(const Detection& object) {
   return object.confidence || object.id || object.parent;
 }
 
+const Name& landmarks_name() {
+  static const Name name("landmarks");
+  return name;
+}
+
 GstStructure* landmarks_structure(const Landmarks& landmarks) {
-  GstStructure* fields = gst_structure_new_empty("landmarks");
-  for (size_t i = 0; i < landmarks.size(); ++i) {
-    const std::string number = std::to_string(i);
-    gst_structure_set(fields, ('x' + number).c_str(), G_TYPE_DOUBLE, double{landmarks[i].x},
-                      ('y' + number).c_str(), G_TYPE_DOUBLE, double{landmarks[i].y}, nullptr);
+  static const Name coordinates[] = {Name("x0"), Name("y0"), Name("x1"), Name("y1"), Name("x2"),
+                                     Name("y2"), Name("x3"), Name("y3"), Name("x4"), Name("y4")};
+  static_assert(std::size(coordinates) == 2 * std::tuple_size_v<Landmarks>);
+  GstStructure* fields = landmarks_name().new_structure();
+  const Name* coordinate = coordinates;
+  for (const Point& point : landmarks) {
+    set(fields, *coordinate++, G_TYPE_DOUBLE, g_value_set_double, point.x);
+    set(fields, *coordinate++, G_TYPE_DOUBLE, g_value_set_double, point.y);
   }
   return fields;
 }
 
 GstStructure* with_details(GstStructure* fields, const Detection& object) {
-  if (object.confidence) {
-    gst_structure_set(fields, "confidence", G_TYPE_DOUBLE, double{*object.confidence}, nullptr);
-  }
-  if (object.id) gst_structure_set(fields, "id", G_TYPE_INT, *object.id, nullptr);
-  if (object.parent) gst_structure_set(fields, "parent", G_TYPE_INT, *object.parent, nullptr);
+  static const Name confidence("confidence");
+  static const Name id("id");
+  static const Name parent("parent");
+  if (object.confidence)
+    set(fields, confidence, G_TYPE_DOUBLE, g_value_set_double, *object.confidence);
+  if (object.id) set(fields, id, G_TYPE_INT, g_value_set_int, *object.id);
+  if (object.parent) set(fields, parent, G_TYPE_INT, g_value_set_int, *object.parent);
   return fields;
 }
 
 }  // namespace
 
 void attach_region_metas(GstBuffer* frame, const FrameResults& results) {
+  static const Name detection("detection");
   const GQuark label = g_quark_from_string(results.label.c_str());
   int64_t next_id = next_region_id(frame);
   for (const Detection& object : results.objects) {
@@ -60,13 +84,15 @@ void attach_region_metas(GstBuffer* frame, const FrameResults& results) {
     region->id = object.id.value_or(static_cast<int>(next_id++));
     if (object.parent) region->parent_id = *object.parent;
     const auto add = std::bind_front(gst_video_region_of_interest_meta_add_param, region);
-    if (has_details(object)) add(with_details(gst_structure_new_empty("detection"), object));
+    if (has_details(object)) add(with_details(detection.new_structure(), object));
     if (object.landmarks) add(landmarks_structure(*object.landmarks));
   }
 }
 
 OwnedStructure facedetect_message(GstBuffer* frame, const GstSegment& segment,
                                   const FrameResults& results) {
+  static const Name face("face");
+  static const Name mask("mask");
   const GstClockTime pts = GST_BUFFER_PTS(frame);
   const auto converted = [&](auto convert) {
     return segment.format == GST_FORMAT_TIME ? convert(&segment, GST_FORMAT_TIME, pts)
@@ -81,17 +107,17 @@ OwnedStructure facedetect_message(GstBuffer* frame, const GstSegment& segment,
       nullptr));
   // clang-format on
   set_list(content.get(), "faces", results.objects, [](const Detection& object) {
-    GstStructure* fields = with_details(box_structure("face", object.box), object);
+    GstStructure* fields = with_details(box_structure(face, object.box), object);
     if (object.landmarks) {
-      const OwnedStructure landmarks(landmarks_structure(*object.landmarks));
-      gst_structure_set(fields, "landmarks", GST_TYPE_STRUCTURE, landmarks.get(), nullptr);
+      set(fields, landmarks_name(), GST_TYPE_STRUCTURE, g_value_take_boxed,
+          landmarks_structure(*object.landmarks));
     }
     return fields;
   });
   gst_structure_set(content.get(), "label", G_TYPE_STRING, results.label.c_str(), nullptr);
   if (results.masked) {
     set_list(content.get(), "masked", *results.masked,
-             [](const Rect& box) { return box_structure("mask", box); });
+             [](const Rect& box) { return box_structure(mask, box); });
   }
   return content;
 }
