@@ -57,7 +57,7 @@ class Job {
   /// On the streaming thread, except for `Ignore`: enqueues the work, without waiting.
   virtual void enqueue(const FrameViews& views) = 0;
   /// On the output thread, for `Draw`, once the work is done: enqueues the drawing on a copy of the
-  /// frame in device memory. It returns every row that it changes: only those are downloaded again.
+  /// frame in device memory. It returns every row that it changes: the others do not wait for it.
   virtual Band draw(GstBuffer* /*output*/, const ImageView& /*frame*/) { return {}; }
   /// On the output thread, in frame order, once the work is done: attaches metas, posts messages.
   virtual void finish(GstBuffer* /*output*/) {}

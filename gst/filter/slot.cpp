@@ -67,8 +67,7 @@ void Slot::produce(Banding banding) {
   const std::optional<int> reach = job_->reach();
   if (banding != Banding::Never && input_.is_uploaded() && output_.is_downloaded() &&
       is_worth_bands(image) && reach && *reach <= kLongestBandReach) {
-    // Made with the slot's first such frame, so that no later one allocates.
-    if (!band_downloads_) band_downloads_ = queue_->backend().create_queue();
+    make_band_downloads();
     if (banding == Banding::Wanted) return produce_in_bands(*reach);
   }
   input_.bring(0, image.height);
@@ -97,16 +96,21 @@ void Slot::produce_in_bands(int reach) {
   queue_->follow(*band_downloads_);
 }
 
-/// A frame that will be drawn on goes to its output buffer at once too, while earlier frames are
-/// still being finished. Only the rows that the drawing changes have to wait for it.
 void Slot::read(bool is_passed_on) {
   input_.bring(0, input_.view().info.height);
   if (use_ != FrameUse::Ignore) enqueue_job({input_.view(), {}});
   if (use_ == FrameUse::Draw) {
     canvas_ = output_.canvas();
-    if (output_.is_downloaded()) queue_->copy(input_.view(), canvas_);
+    queue_->copy(input_.view(), canvas_);
+    if (output_.is_downloaded()) make_band_downloads();
+  } else if (!is_passed_on) {
+    output_.deliver(*queue_, input_.view());
   }
-  if (!is_passed_on) output_.deliver(*queue_, input_.view());
+}
+
+/// With the slot's first frame that may need it, so that no later one allocates.
+void Slot::make_band_downloads() {
+  if (!band_downloads_) band_downloads_ = queue_->backend().create_queue();
 }
 
 void Slot::enqueue_job(const FrameViews& views) {
@@ -134,12 +138,21 @@ BufferRef Slot::finish() try {
   throw;
 }
 
+/// The rows above and below the drawing come down while it is being done.
 void Slot::enqueue_drawing() {
   const Band changed = job_->draw(output_buffer_.get(), canvas_);
+  if (!output_.is_downloaded()) return;
+  const auto deliver = [&](Queue& queue, int begin, int end) {
+    if (begin < end) output_.deliver(queue, canvas_.band(begin, end), begin);
+  };
   // Whole pairs of rows, which share their chroma.
-  const int begin = std::max(changed.begin, 0) / 2 * 2;
-  const int end = std::min(round_up(changed.end, 2), canvas_.info.height);
-  if (begin < end) output_.deliver(*queue_, canvas_.band(begin, end), begin);
+  const int height = canvas_.info.height;
+  const int begin = std::clamp(changed.begin, 0, height) / 2 * 2;
+  const int end = std::clamp(round_up(changed.end, 2), begin, height);
+  deliver(*band_downloads_, 0, begin);
+  deliver(*band_downloads_, end, height);
+  deliver(*queue_, begin, end);
+  queue_->follow(*band_downloads_);
 }
 
 void Slot::abandon() noexcept {

@@ -41,12 +41,13 @@ class Slot {
   void produce_in_bands(int reach);
   void read(bool is_passed_on);
   void enqueue_drawing();
+  void make_band_downloads();
   void enqueue_job(const FrameViews& views);
   void release_buffers() noexcept;
 
   std::unique_ptr<Queue> queue_;
   std::unique_ptr<Job> job_;
-  /// On a GPU, so that a band comes down while the next goes up.
+  /// On a GPU, so that some rows come down while others go up or are drawn on.
   std::unique_ptr<Queue> band_downloads_;
 
   BufferRef input_buffer_;

@@ -117,12 +117,7 @@ TEST_F(DeviceMemory, AChainUploadsOnceAndDownloadsOnce) {
       for (int i = 0; i < 5; ++i) rig.push(mosaic);
       EXPECT_TRUE(rig.finish().at(4).same_result(expected)) << link;
       EXPECT_EQ(total(rig, "uploaded-bytes"), 5 * mosaic.info().bytes()) << link;
-      // The rows with the outline come down again once it is drawn.
-      const Rect box = expected.regions().at(0);
-      const size_t redrawn =
-          (round_up(box.y + box.height, 2) - box.y / 2 * 2) * 4 * mosaic.info().width;
-      EXPECT_EQ(total(rig, "downloaded-bytes"), stays_on_device ? 0 : 5 * (expected.size + redrawn))
-          << link;
+      EXPECT_EQ(total(rig, "downloaded-bytes"), stays_on_device ? 0 : 5 * expected.size) << link;
     }
   }
 }
