@@ -1,7 +1,7 @@
 // 8-bit bilinear and Malvar in integers. A thread owns 4 x kRows pixels and keeps their samples in
 // registers, two to a word; neighbouring threads' reads overlap in the L1 cache.
 #include "cuda/bayer/load.cuh"
-#include "cuda/output/store.cuh"
+#include "cuda/output/shifted_store.cuh"
 
 namespace cudacam::cuda::bayer {
 namespace {
@@ -71,12 +71,11 @@ struct Window {
   }
 };
 
-template <DemosaicMethod kMethod, OutputFamily kFamily>
-__global__ void __launch_bounds__(kThreads)
-    exact_kernel(const __grid_constant__ Conversion conversion) {
+/// Calls `store` with each pair of rows of the quads at column `x`.
+template <DemosaicMethod kMethod, class Store>
+__device__ __forceinline__ void demosaic_quads(const Conversion& conversion, int x,
+                                               const Store& store) {
   const Mosaic& mosaic = conversion.mosaic;
-  const int x = 4 * (blockIdx.x * kThreads + threadIdx.x);
-  if (x >= mosaic.width) return;
   const auto y_of = [&](int row) {
     return conversion.plan.row_in_band(blockIdx.y * kRows, kRows, row);
   };
@@ -88,19 +87,40 @@ __global__ void __launch_bounds__(kThreads)
     window.rows[row + kRadius] = reader.read(mosaic.plane.row(mosaic.rows(y_of(row))));
   }
 
-  const QuadWriter writer(conversion.plan.output, x);
 #pragma unroll
   for (int row = 0; row < kRows; row += 2) {
     const auto quad = [&](int y) {
       return Quad{interpolate<kMethod>(window, 0, y), interpolate<kMethod>(window, 1, y)};
     };
-    writer.store<kFamily>({{quad(row), quad(row + 1)}, {y_of(row), y_of(row + 1)}});
+    store({{quad(row), quad(row + 1)}, {y_of(row), y_of(row + 1)}});
   }
 }
 
+template <DemosaicMethod kMethod, OutputFamily kFamily>
+__global__ void __launch_bounds__(kThreads)
+    exact_kernel(const __grid_constant__ Conversion conversion) {
+  const int x = 4 * (blockIdx.x * kThreads + threadIdx.x);
+  if (x >= conversion.mosaic.width) return;
+  const QuadWriter writer(conversion.plan.output, x);
+  demosaic_quads<kMethod>(conversion, x,
+                          [&](const QuadPair& pair) { writer.store<kFamily>(pair); });
+}
+
+constexpr int kShiftedQuads = kThreads / kWarpSize * ShiftedWriter::kQuadsPerWarp;
+
 template <DemosaicMethod kMethod>
-auto kernel_for(OutputFamily family) {
-  switch (family) {
+__global__ void __launch_bounds__(kThreads)
+    shifted_kernel(const __grid_constant__ Conversion conversion) {
+  const int x = 4 * (blockIdx.x * kShiftedQuads + threadIdx.x - threadIdx.x / kWarpSize - 1);
+  const ShiftedWriter writer(conversion.plan.output, x);
+  demosaic_quads<kMethod>(conversion, min(max(x, 0), (conversion.mosaic.width - 1) & ~3),
+                          [&](const QuadPair& pair) { writer.store(pair); });
+}
+
+template <DemosaicMethod kMethod>
+auto kernel_for(const OutputPlan& output) {
+  if (!output.is_aligned) return shifted_kernel<kMethod>;
+  switch (output.family) {
     case OutputFamily::Packed32: return exact_kernel<kMethod, OutputFamily::Packed32>;
     case OutputFamily::Packed24: return exact_kernel<kMethod, OutputFamily::Packed24>;
     case OutputFamily::Planar: return exact_kernel<kMethod, OutputFamily::Planar>;
@@ -115,10 +135,12 @@ auto kernel_for(OutputFamily family) {
 void demosaic_exact(Stream& stream, const Conversion& conversion) {
   const BayerPlan& plan = conversion.plan;
   const auto kernel = plan.method == DemosaicMethod::Malvar
-                          ? kernel_for<DemosaicMethod::Malvar>(plan.output.family)
-                          : kernel_for<DemosaicMethod::Bilinear>(plan.output.family);
-  const dim3 grid(ceil_div(conversion.mosaic.width, 4 * kThreads),
-                  ceil_div(conversion.mosaic.height, kRows));
+                          ? kernel_for<DemosaicMethod::Malvar>(plan.output)
+                          : kernel_for<DemosaicMethod::Bilinear>(plan.output);
+  const int quads = ceil_div(conversion.mosaic.width, 4);
+  const dim3 grid(
+      plan.output.is_aligned ? ceil_div(quads, kThreads) : ceil_div(quads + 1, kShiftedQuads),
+      ceil_div(conversion.mosaic.height, kRows));
   launch(stream, kernel, {grid, kThreads}, conversion);
 }
 

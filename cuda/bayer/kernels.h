@@ -75,7 +75,7 @@ struct RawStage {
 /// Writes little-endian words.
 void unpack(Stream& stream, const ImageView& packed, const Plane& unpacked);
 
-/// `bilinear` or `malvar` where `plan.exact` holds.
+/// `bilinear` or `malvar` where `plan.exact` holds. Only 32-bit pixels may be unaligned.
 void demosaic_exact(Stream& stream, const Conversion& conversion);
 /// `bilinear` or `malvar` at any depth, with the colour steps.
 void demosaic_color(Stream& stream, const Conversion& conversion);

@@ -30,9 +30,24 @@ class QuadWriter {
         columns_(min(plan.width - x, 4)),
         is_whole_and_aligned_(columns_ == 4 && plan.is_aligned) {}
 
+  /// With fewer branches, for an aligned picture whose width is a multiple of 4.
+  __device__ static QuadWriter whole(const OutputPlan& plan, int x) {
+    QuadWriter writer(plan, x);
+    writer.columns_ = 4;
+    writer.is_whole_and_aligned_ = true;
+    return writer;
+  }
+
   template <OutputFamily kFamily>
   __device__ __forceinline__ void store(const QuadPair& pair) const {
     store<kFamily>(pair, pair);
+  }
+
+  /// Four 32-bit pixels in the output's byte order.
+  __device__ __forceinline__ uint4 packed32(const Quad& quad) const {
+    const uint2 even = packed(quad.even);
+    const uint2 odd = packed(quad.odd);
+    return {even.x, odd.x, even.y, odd.y};
   }
 
   /// With no branch, for an aligned picture whose width is a multiple of 4.
@@ -40,10 +55,9 @@ class QuadWriter {
     const Plane& plane = plan_.planes[0];
 #pragma unroll
     for (int r = 0; r < 2; ++r) {
-      const uint2 even = packed(pair.rows[r].even);
-      const uint2 odd = packed(pair.rows[r].odd);
+      const uint4 pixels = packed32(pair.rows[r]);
       auto* quad = reinterpret_cast<uint4*>(in_row(plane.data + 4 * x_, plane, pair.y[r]));
-      if (pair.y[r] < height_) *quad = {even.x, odd.x, even.y, odd.y};
+      if (pair.y[r] < height_) *quad = pixels;
     }
   }
 
@@ -202,16 +216,14 @@ class QuadWriter {
 
   template <OutputFamily kFamily>
   __device__ __forceinline__ void store_row(const Quad& quad, const Quad& for_chroma, int y) const {
-    if constexpr (kFamily == OutputFamily::Packed32 || kFamily == OutputFamily::Packed24) {
-      const uint2 even = packed(quad.even);
-      const uint2 odd = packed(quad.odd);
-      if constexpr (kFamily == OutputFamily::Packed32) {
-        write_pixels<4>(0, y, {even.x, odd.x, even.y, odd.y});
-      } else {
-        write_pixels<3>(0, y,
-                        {__byte_perm(even.x, odd.x, 0x4210), __byte_perm(odd.x, even.y, 0x5421),
-                         __byte_perm(even.y, odd.y, 0x6542), 0});
-      }
+    if constexpr (kFamily == OutputFamily::Packed32) {
+      write_pixels<4>(0, y, packed32(quad));
+    } else if constexpr (kFamily == OutputFamily::Packed24) {
+      const uint4 pixels = packed32(quad);
+      write_pixels<3>(
+          0, y,
+          {__byte_perm(pixels.x, pixels.y, 0x4210), __byte_perm(pixels.y, pixels.z, 0x5421),
+           __byte_perm(pixels.z, pixels.w, 0x6542), 0});
     } else if constexpr (kFamily == OutputFamily::Planar) {
 #pragma unroll
       for (int c = 0; c < 3; ++c) {

@@ -195,6 +195,21 @@ TEST_P(Demosaic, SeveralTilesMatchTheReference) {
   }
 }
 
+TEST_P(Demosaic, RowsOfWholePixelsMayStartAtAnyByte) {
+  // The widths end on either side of a GPU's warp and of its block.
+  for (const int width : {2, 5, 119, 120, 123, 124, 125, 247, 248, 249}) {
+    HostImage mosaic(image_info(pick(kPatterns), width, 17));
+    mosaic.fill_random(random());
+    const ImageInfo output{PixelFormat::xBGR, width, 17};
+    // An odd stride takes the rows through all 16 offsets.
+    const HostImage blank(output, {.offset = random_int(0, 15), .padding = 1});
+    EXPECT_EQ(max_difference(convert_on(backend(), mosaic, blank, {}),
+                             reference::convert(mosaic, output, {})),
+              0)
+        << width;
+  }
+}
+
 TEST_P(Demosaic, LargeFramesMatchTheReference) {
   for (const DemosaicMethod method : kMethods) {
     const int height = method == DemosaicMethod::Adaptive ? 150 : 403;
@@ -205,6 +220,8 @@ TEST_P(Demosaic, LargeFramesMatchTheReference) {
   }
   expect_reference(backend(), image_info("rggb", kMaxDimension, 3), PixelFormat::BGRx, {});
   expect_reference(backend(), image_info("grbg10sp", 3, kMaxDimension), PixelFormat::I420, {});
+  expect_reference(backend(), image_info("gbrg", 5, kMaxDimension), PixelFormat::RGB,
+                   {.method = DemosaicMethod::Adaptive});
 }
 
 TEST_P(Demosaic, FlatColorComesOutExactlyEverywhere) {
