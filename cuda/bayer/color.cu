@@ -8,6 +8,7 @@
 
 #include "cuda/bayer/develop.cuh"
 #include "cuda/bayer/packed.cuh"
+#include "cuda/hasty_launch.cuh"
 
 namespace cudacam::cuda::bayer {
 namespace {
@@ -72,9 +73,11 @@ struct Strips {
   unsigned down;
 };
 
-/// 32-bit RGB in whole quads has kernels of its own, unrolled until the window's rows are back in
-/// their registers.
-template <DemosaicMethod kMethod, bool kHasCurve, bool kIsPacked32, class Reader>
+/// The commonest outputs, in whole quads, have kernels of their own, unrolled until the window's
+/// rows are back in their registers.
+enum class Output { Any, Packed32, Yuv420 };
+
+template <DemosaicMethod kMethod, bool kHasCurve, Output kOutput, class Reader>
 __global__ void __launch_bounds__(kWarps* kWarpSize, kBlocksPerMultiprocessor)
     color_kernel(const __grid_constant__ Conversion conversion, Strips strips) {
   constexpr bool kIsPrepared = std::is_same_v<Reader, PreparedReader>;
@@ -83,25 +86,29 @@ __global__ void __launch_bounds__(kWarps* kWarpSize, kBlocksPerMultiprocessor)
   const int lane = threadIdx.x;
   // The shuffle tells the compiler that all lanes agree.
   const unsigned strip = blockIdx.x * kWarps + __shfl_sync(kWholeWarp, threadIdx.y, 0);
-  const unsigned band = strip / strips.across;
-  const int x = static_cast<int>(strip % strips.across) * kStripWidth + 4 * (lane - 1);
+  // Bands differ by a row, so a block takes several, which evens out the multiprocessors' work.
+  const unsigned band = strip % strips.down;
+  const unsigned place = strip / strips.down;
+  const int x = static_cast<int>(place) * kStripWidth + 4 * (lane - 1);
   const bool writes = lane != 0 && lane != kWarpSize - 1 && x < mosaic.width;
   const unsigned cell_rows = ceil_div(mosaic.height, 2);
   const int top = 2 * (band * cell_rows / strips.down);
   const int rows = 2 * ((band + 1) * cell_rows / strips.down) - top;
 
   const Reader reader(conversion, x);
-  const QuadWriter writer(plan.output, x);
+  const QuadWriter writer =
+      kOutput == Output::Any ? QuadWriter(plan.output, x) : QuadWriter::whole(plan.output, x);
   const auto y_of = [&](int row) { return plan.row_in_band(top, rows, row); };
   const auto fetch = [&](int row) { return reader.fetch(mosaic.rows(y_of(row))); };
   typename Reader::Fetched fetched[2 + 2 * kRadius];
 #pragma unroll
   for (int i = 0; i < 2 + 2 * kRadius; ++i) fetched[i] = fetch(i - kRadius);
 
-  const bool uses_table = kHasCurve && (kIsPacked32 || conversion.curve);
+  const bool uses_table = kHasCurve && (kOutput != Output::Any || conversion.curve);
   const uint8_t* curve = uses_table ? share_curve<kWarps>(*conversion.curve) : nullptr;
-  if (band >= strips.down) return;
+  if (place >= strips.across) return;
 
+  await_earlier_kernel();
   const CellAmplifiers amplifiers = amplifiers_of(conversion);
   const auto& look = look_of<kIsPrepared>(conversion);
   Window<kHasCurve, kIsPrepared> window;
@@ -113,7 +120,7 @@ __global__ void __launch_bounds__(kWarps* kWarpSize, kBlocksPerMultiprocessor)
   auto* next = fetched + 2 * kRadius;
   for (int row = 0;;) {
 #pragma unroll
-    for (int round = 0; round < (kIsPacked32 ? 1 + kRadius : 1); ++round) {
+    for (int round = 0; round < (kOutput == Output::Any ? 1 : 1 + kRadius); ++round) {
 #pragma unroll
       for (int i = 0; i < 2 * kRadius; ++i) window.rows[i] = window.rows[i + 2];
 #pragma unroll
@@ -124,33 +131,48 @@ __global__ void __launch_bounds__(kWarps* kWarpSize, kBlocksPerMultiprocessor)
       const QuadPair pair{{finish_row<kMethod>(window, 0, look, plan.color, uses_table, curve),
                            finish_row<kMethod>(window, 1, look, plan.color, uses_table, curve)},
                           {y_of(row), y_of(row + 1)}};
-      if (writes) kIsPacked32 ? writer.store_whole_packed32(pair) : writer.store_any(pair);
+      if (writes) {
+        if constexpr (kOutput == Output::Any) writer.store_any(pair);
+        if constexpr (kOutput == Output::Packed32) writer.store_whole_packed32(pair);
+        if constexpr (kOutput == Output::Yuv420) writer.store<OutputFamily::Yuv420>(pair);
+      }
       row += 2;
       if (row >= rows) return;
     }
   }
 }
 
-template <DemosaicMethod kMethod, bool kIsPacked32, class Reader>
+template <DemosaicMethod kMethod, Output kOutput, class Reader>
 auto kernel_for_curve(const BayerPlan& plan) {
-  return plan.color.curve.active ? color_kernel<kMethod, true, kIsPacked32, Reader>
-                                 : color_kernel<kMethod, false, kIsPacked32, Reader>;
+  return plan.color.curve.active ? color_kernel<kMethod, true, kOutput, Reader>
+                                 : color_kernel<kMethod, false, kOutput, Reader>;
+}
+
+bool has_whole_quads_of(OutputFamily family, const BayerPlan& plan) {
+  return plan.output.family == family && plan.output.width % 4 == 0;
 }
 
 template <DemosaicMethod kMethod, class Reader>
-auto kernel_for_output(const BayerPlan& plan) {
-  return plan.output.family == OutputFamily::Packed32 && plan.output.width % 4 == 0
-             ? kernel_for_curve<kMethod, true, Reader>(plan)
-             : kernel_for_curve<kMethod, false, Reader>(plan);
+auto kernel_for_mosaic(const BayerPlan& plan) {
+  return has_whole_quads_of(OutputFamily::Packed32, plan)
+             ? kernel_for_curve<kMethod, Output::Packed32, Reader>(plan)
+             : kernel_for_curve<kMethod, Output::Any, Reader>(plan);
+}
+
+template <DemosaicMethod kMethod>
+auto kernel_for_prepared(const BayerPlan& plan) {
+  return has_whole_quads_of(OutputFamily::Yuv420, plan) && plan.color.uses_curve_table()
+             ? color_kernel<kMethod, true, Output::Yuv420, PreparedReader>
+             : kernel_for_curve<kMethod, Output::Any, PreparedReader>(plan);
 }
 
 template <DemosaicMethod kMethod>
 auto kernel_for(const Conversion& conversion) {
   const BayerPlan& plan = conversion.plan;
-  if (conversion.controls) return kernel_for_curve<kMethod, false, PreparedReader>(plan);
+  if (conversion.controls) return kernel_for_prepared<kMethod>(plan);
   return conversion.mosaic.is_packed()
-             ? kernel_for_output<kMethod, PackedReader>(plan)
-             : kernel_for_output<kMethod, QuadReader<Reach::TwoSamples>>(plan);
+             ? kernel_for_mosaic<kMethod, PackedReader>(plan)
+             : kernel_for_mosaic<kMethod, QuadReader<Reach::TwoSamples>>(plan);
 }
 
 }  // namespace
@@ -158,7 +180,8 @@ auto kernel_for(const Conversion& conversion) {
 void demosaic_color(Stream& stream, const Conversion& conversion) {
   const BayerPlan& plan = conversion.plan;
   using enum DemosaicMethod;
-  const auto kernel = plan.method == None     ? kernel_for_curve<None, false, PreparedReader>(plan)
+  const auto kernel = plan.method == None
+                          ? kernel_for_curve<None, Output::Any, PreparedReader>(plan)
                       : plan.method == Malvar ? kernel_for<Malvar>(conversion)
                                               : kernel_for<Bilinear>(conversion);
   // A strip prepares four rows more than it writes, so strips are as long as one wave of blocks
@@ -167,8 +190,10 @@ void demosaic_color(Stream& stream, const Conversion& conversion) {
   const int resident = stream.device().limits().multiprocessors * kBlocksPerMultiprocessor * kWarps;
   const int height = conversion.mosaic.height;
   const int down = std::clamp(resident / across, 1, ceil_div(height, 4));
-  launch(stream, kernel, {dim3(ceil_div(across * down, kWarps)), dim3(kWarpSize, kWarps)},
-         conversion, Strips{static_cast<unsigned>(across), static_cast<unsigned>(down)});
+  // A balance comes from the kernel before, and nothing else does.
+  launch(stream, {.overlaps = conversion.balance != nullptr}, kernel,
+         ceil_div(across * down, kWarps), dim3(kWarpSize, kWarps), conversion,
+         Strips{static_cast<unsigned>(across), static_cast<unsigned>(down)});
 }
 
 }  // namespace cudacam::cuda::bayer

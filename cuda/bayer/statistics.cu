@@ -1,6 +1,8 @@
 // The sums behind the statistics and the white balance, and the balance itself.
 #include "cuda/bayer/packed.cuh"
 #include "cuda/groups.cuh"
+#include "cuda/hasty_launch.cuh"
+#include "cuda/last_block.cuh"
 
 namespace cudacam::cuda::bayer {
 namespace {
@@ -76,17 +78,6 @@ __device__ __forceinline__ void add_cells(const Conversion& conversion,
   if (kWanted == Wanted::Balance) sums[kClippedSamples] = 0;
 }
 
-/// Whether all other blocks have added their sums. It leaves the count at 0 for the next frame.
-__device__ __forceinline__ bool is_last_block(unsigned& finished_blocks) {
-  const unsigned last = gridDim.x * gridDim.y - 1;
-  __threadfence();
-  __syncthreads();
-  const bool is_last =
-      __syncthreads_or(thread_index() == 0 && atomicInc(&finished_blocks, last) == last);
-  __threadfence();
-  return is_last;
-}
-
 /// Takes the sums, which leaves them at 0 too, reports them, and moves the balance on.
 __device__ __forceinline__ void conclude(const Conclusion& conclusion) {
   __shared__ MosaicSums sums;
@@ -113,8 +104,11 @@ __global__ void __launch_bounds__(kWarps* kWarpSize)
   __shared__ unsigned warp_sums[kWarps][kCellSumCount];
   __shared__ unsigned histogram[kHistogramBins];
   const int thread = thread_index();
-  if (thread < kHistogramBins) histogram[thread] = 0;
-  __syncthreads();
+  admit_next_kernel();
+  if constexpr (kWanted != Wanted::Balance) {
+    if (thread < kHistogramBins) histogram[thread] = 0;
+    __syncthreads();
+  }
 
   unsigned sums[kCellSumCount] = {};
   add_cells<kWanted, Reader>(conversion, sums, histogram);
@@ -132,7 +126,7 @@ __global__ void __launch_bounds__(kWarps* kWarpSize)
     for (const auto& warp : warp_sums) block_sum += warp[thread];
     atomicAdd(&frame_sums.cells[thread], block_sum);
   }
-  if (thread < kHistogramBins && histogram[thread] != 0) {
+  if (kWanted != Wanted::Balance && thread < kHistogramBins && histogram[thread] != 0) {
     atomicAdd(&frame_sums.histogram[thread], histogram[thread]);
   }
   if (is_last_block(conclusion.working->finished_blocks)) conclude(conclusion);

@@ -4,7 +4,7 @@
 #include "core/mask/masker.h"
 #include "core/scratch.h"
 #include "cuda/groups.cuh"
-#include "cuda/urgent_launch.cuh"
+#include "cuda/hasty_launch.cuh"
 
 namespace cudacam {
 namespace {
@@ -33,6 +33,7 @@ __global__ void __launch_bounds__(kMostCellThreads)
     measure_cells(const __grid_constant__ Channels channels, const Masks masks) {
   __shared__ Grid grid;
   __shared__ unsigned long long sums[kMaxChannels];
+  cuda::admit_next_kernel();
   const int column = blockIdx.y;
   const int row = blockIdx.z;
   if (threadIdx.x == 0) {
@@ -90,6 +91,7 @@ __device__ unsigned paint_pixels(const Channels& channels, const Masks& masks, i
 /// has a run of one row, and sifts the masks for it 32 at a time.
 __global__ void __launch_bounds__(kWarpSize* kTileRows)
     paint_masks(const __grid_constant__ Channels channels, const Masks masks) {
+  cuda::await_earlier_kernel();
   const auto warp = cuda::this_warp();
   const int run = blockIdx.x * kTileColumns;
   const int y = blockIdx.y * kTileRows + threadIdx.y;
@@ -132,8 +134,8 @@ class CudaMasker final : public Masker {
     const int largest_cell = grids[0].x.length * grids[0].y.length / (kMaxCells * kMaxCells);
     const int threads = std::clamp(round_up(largest_cell / kSamplesPerThread, kWarpSize), kWarpSize,
                                    kMostCellThreads);
-    cuda::launch_urgently(stream_, measure_cells, dim3(grids.size(), kMaxCells, kMaxCells),
-                          dim3(threads), channels, masks_);
+    cuda::launch(stream_, {.is_urgent = true}, measure_cells,
+                 dim3(grids.size(), kMaxCells, kMaxCells), dim3(threads), channels, masks_);
 
     Size reach;
     for (const auto& [x, y] : grids) {
@@ -141,8 +143,9 @@ class CudaMasker final : public Masker {
                std::max(reach.height, y.start + y.length)};
     }
     const dim3 tiles(ceil_div(reach.width, kTileColumns), ceil_div(reach.height, kTileRows));
-    cuda::launch_urgently(stream_, paint_masks, tiles, dim3(kWarpSize, kTileRows), channels,
-                          masks_);
+    // Overlapping keeps a search from taking the room that the first kernel has won.
+    cuda::launch(stream_, {.is_urgent = true, .overlaps = true}, paint_masks, tiles,
+                 dim3(kWarpSize, kTileRows), channels, masks_);
   }
 
   cuda::Stream& stream_;
