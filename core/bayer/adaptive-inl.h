@@ -1,5 +1,5 @@
 // The steps of the adaptive method; docs/demosaic.md explains them. Include it as and after
-// formulas-inl.h, with core/bayer/adaptive_tile.h.
+// formulas-inl.h, with core/bayer/adaptive_fields.h.
 //
 // A step fills consecutive planes from `kFirstPlane` on, for the tile's cells and `kMargin` cells
 // around them. `cell(field, x, y)` reads a value at constant offsets from the cell's corner; the
@@ -288,7 +288,7 @@ struct ColorsAtGreen {
   }
 };
 
-/// Calls `runner.run<Step>()` for each step, in order.
+/// Calls `runner.run<Step>()` for each step but the last, `ColorsAtGreen`, in order.
 template <class Runner>
 CUDACAM_FORMULA void run_steps(const Runner& runner) {
   runner.template run<Differences>();
@@ -297,7 +297,6 @@ CUDACAM_FORMULA void run_steps(const Runner& runner) {
   runner.template run<Laplacians>();
   runner.template run<FinalGreen>();
   runner.template run<OppositeColor>();
-  runner.template run<ColorsAtGreen>();
 }
 
 template <class Cell>

@@ -21,4 +21,14 @@ const CurveTable& curve_table(Transfer transfer) {
   return transfer == Transfer::Srgb ? srgb : bt709;
 }
 
+std::vector<float> lines_through(const std::vector<double>& values) {
+  std::vector<float> lines;
+  for (size_t step = 0; step + 1 < values.size(); ++step) {
+    const double rise = values[step + 1] - values[step];
+    lines.push_back(static_cast<float>(values[step] - rise * step));
+    lines.push_back(static_cast<float>(rise * kToneCurveSteps));
+  }
+  return lines;
+}
+
 }  // namespace cudacam

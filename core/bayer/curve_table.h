@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <vector>
 
 #include "core/bayer/plan.h"
 
@@ -15,5 +16,8 @@ using CurveTable = std::array<uint8_t, kCurveSteps>;
 
 /// `transfer` is not `None`.
 const CurveTable& curve_table(Transfer transfer);
+
+/// A `ColorPlan::tone_curve` from its values at each step and at one beyond white.
+std::vector<float> lines_through(const std::vector<double>& values);
 
 }  // namespace cudacam

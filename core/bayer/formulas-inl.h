@@ -5,8 +5,8 @@
 //   CUDACAM_FORMULA   the attributes of these functions
 //   Real              float, or a vector of floats that converts from one and has + - * /
 //   and, for Real:    maximum, minimum, absolute, saturate, reciprocal, square_root, power,
-//                     select_less(a, b, if_less, otherwise), and look_up(table, place), which
-//                     joins a table's entries by lines
+//                     select_less(a, b, if_less, otherwise), and look_up(lines, light), which
+//                     follows a `ColorPlan::tone_curve`
 
 /// In integers, `bilinear` and `malvar` give sums that are the missing colour times 2 to this
 /// power.
@@ -190,7 +190,7 @@ CUDACAM_FORMULA void encode_shaped(Real (&values)[kCount], const ColorPlan& plan
   const float top = plan.has_deep_codes ? 65535 : 255;
   if (plan.tone_curve) {
     CUDACAM_UNROLL
-    for (Real& value : values) value = look_up(plan.tone_curve, value * float{kToneCurveSteps});
+    for (Real& value : values) value = saturate(look_up(plan.tone_curve, value));
   } else {
     CUDACAM_UNROLL
     for (Real& value : values) {

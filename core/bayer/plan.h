@@ -121,8 +121,8 @@ struct ColorPlan {
   TransferCurve curve;
   bool has_deep_codes;  ///< 16 bits, not 8
   float contrast;
-  /// Takes the place of `curve`: from 0 to 1 for each step from no light to white, and one beyond.
-  /// The back end sets it.
+  /// Takes the place of `curve`, and goes from 0 to 1. For each step from no light to white, it has
+  /// the offset and the slope of the line to the next. The back end sets it.
   const float* tone_curve;
 
   /// Whether codes are more than `curve` of the light. That comes only with a `Grade`.

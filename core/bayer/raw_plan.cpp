@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/bayer/curve_table.h"
+
 namespace cudacam {
 namespace {
 
@@ -116,11 +118,12 @@ RawTables::RawTables(const BayerSettings& settings, int max_code)
   if (!uses_tone_curve(settings)) return;
   // The file's curve ends in sRGB. Any other transfer is what the caps say, so it must hold too.
   const TransferCurve transfer = curve_of(settings.transfer, 1);
+  std::vector<double> values;
   for (int step = 0; step <= kToneCurveSteps + 1; ++step) {
     const double value = settings.tuning->tone_curve(static_cast<float>(step) / kToneCurveSteps);
-    tone_curve_.push_back(settings.transfer == Transfer::Srgb ? value
-                                                              : transfer(decode_srgb(value)));
+    values.push_back(settings.transfer == Transfer::Srgb ? value : transfer(decode_srgb(value)));
   }
+  tone_curve_ = lines_through(values);
 }
 
 bool RawTables::suit(const BayerSettings& settings, int max_code) const {

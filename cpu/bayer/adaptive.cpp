@@ -174,7 +174,11 @@ class StepRunner {
   int rows_;
 };
 
-void run_all_steps(float* planes, int rows) { adaptive::run_steps(StepRunner(planes, rows)); }
+void run_all_steps(float* planes, int rows) {
+  const StepRunner runner(planes, rows);
+  adaptive::run_steps(runner);
+  runner.run<adaptive::ColorsAtGreen>();
+}
 
 }  // namespace cudacam::cpu::bayer::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

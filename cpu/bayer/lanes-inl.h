@@ -82,12 +82,13 @@ HWY_INLINE Real power_of_two(Real x) {
       1.0F + rest * (0.6931242F + rest * (0.2402410F + rest * (0.0559064F + rest * 0.0095829F)));
   return hn::BitCast(tag, hn::Add(bits_of(of_rest), hn::ShiftLeft<23>(bits_of(whole))));
 }
-HWY_INLINE Real look_up(const float* table, Real place) {
+HWY_INLINE Real look_up(const float* lines, Real light) {
   const hn::ScalableTag<float> tag;
-  const auto index = hn::ConvertTo(hn::ScalableTag<int32_t>(), place.lanes);
-  const Real below = hn::GatherIndex(tag, table, index);
-  const Real above = hn::GatherIndex(tag, table + 1, index);
-  return below + (place - Real(hn::ConvertTo(tag, index))) * (above - below);
+  const auto step =
+      hn::ConvertTo(hn::ScalableTag<int32_t>(), (light * float{kToneCurveSteps}).lanes);
+  const auto index = hn::Add(step, step);
+  return Real(hn::GatherIndex(tag, lines, index)) +
+         Real(hn::GatherIndex(tag, lines + 1, index)) * light;
 }
 
 #include "core/bayer/formulas-inl.h"

@@ -1,4 +1,8 @@
-// The adaptive method in one pass: a block takes a tile through all the steps in shared memory.
+// The adaptive method in one pass: a block walks down strips of the frame, and takes their rows
+// through all the steps in shared memory.
+#include <algorithm>
+
+#include "cuda/bayer/adaptive_window.cuh"
 #include "cuda/bayer/develop.cuh"
 #include "cuda/bayer/load.cuh"
 
@@ -7,198 +11,238 @@ namespace {
 
 using adaptive::kMargin;
 
-/// A warp spans the tile and its margins. A thread takes `kAcross` x `kDown` cells at once, and
-/// they share most of their reads and many of their sums.
-template <int kRows, int kCellsAcross, int kCellsDown>
-struct Shape : adaptive::Tile<kCellsAcross * kWarpSize - 2 * kMargin, kRows> {
-  static constexpr int kAcross = kCellsAcross;
-  static constexpr int kDown = kCellsDown;
-  static constexpr int kWarps = ceil_div(kRows + 2 * adaptive::Differences::kMargin, kDown);
-  static constexpr int kThreads = kWarps * kWarpSize;
-  static constexpr int kSharedBytes = Shape::kFloats * sizeof(float);
+// Each is the largest that a kind of card can hold.
+using LargeWindow = adaptive::Window<8, 2, 3>;    // 227 KB: Hopper
+using MediumWindow = adaptive::Window<10, 1, 2>;  // 99 KB: Ampere, Ada
+using SmallWindow = adaptive::Window<5, 1, 2>;    // 64 KB: Turing
+static_assert(LargeWindow::kSharedBytes <= 227 << 10 && MediumWindow::kSharedBytes <= 99 << 10 &&
+              SmallWindow::kSharedBytes <= 64 << 10);
 
-  /// Where in its row a column is, from the tile's first. The threads' left cells come first and
-  /// then their right ones, so that no read meets a bank conflict.
-  __device__ static constexpr int place_of(int column) {
-    const unsigned index = column + kMargin + kAcross;
-    return static_cast<int>(index / kAcross + index % kAcross * kWarpSize) - 1 - kMargin;
+/// The rows that a window slides through before it finishes its first.
+constexpr int kRunUp = adaptive::kMosaicLead + kMargin;
+
+/// A part of a strip, in cells. Its rows count from 0 in the direction of the walk.
+struct Stretch {
+  const BayerPlan& plan;
+  int left;
+  int top;
+  int rows;
+
+  __device__ int x_of(int column) const { return 2 * (left + column); }
+  __device__ int y_of(int pixel_row) const {
+    return plan.row_in_band(2 * top, 2 * rows, pixel_row);
   }
 };
 
-// The margins cost less the larger the tile, so each is about the largest that a kind of card can
-// hold. At 4K on an H200, 2 cells down took 2% longer than 3, and 4 took 11% longer; blocks that
-// stay and fetch the next tile early gained nothing.
-using LargeShape = Shape<22, 2, 3>;   // 227 KB: Hopper
-using MediumShape = Shape<18, 1, 2>;  // 99 KB: Ampere, Ada
-using SmallShape = Shape<8, 1, 2>;    // 64 KB: Turing
-static_assert(MediumShape::kSharedBytes <= 99 << 10 && SmallShape::kSharedBytes <= 64 << 10);
-
-/// The cell that is `across` to the right of a thread's first.
-template <class Tile>
-struct Cell {
-  float* origin;
-  int across;
-
-  /// `column` is that of the thread's first cell: an even number if threads take two.
-  __device__ static Cell at(float* planes, int column, int row) {
-    return {planes + row * Tile::kPitch + column / Tile::kAcross, 0};
-  }
-
-  __device__ __forceinline__ Cell moved(int x, int y) const {
-    return {origin + y * Tile::kPitch, across + x};
-  }
-
-  __device__ __forceinline__ bool is_left_of_pair() const { return across == 0; }
-
-  __device__ __forceinline__ float& in_plane(int plane) const {
-    return origin[Tile::origin_of(plane) + Tile::place_of(across)];
-  }
-
-  __device__ __forceinline__ float& operator()(adaptive::Field field, int x, int y) const {
-    return origin[Tile::offset_of(field, x & 1, y) + Tile::place_of(across + (x >> 1))];
-  }
-};
-
-template <class Tile>
+template <class Window>
 struct StepRunner {
-  float* planes;
+  Window window;
+  int position;  ///< of the window's row 0 in the stretch
+  int rows;
 
   template <class Step>
   __device__ __forceinline__ void run() const {
-    constexpr int kCells = Tile::kAcross * Tile::kDown;
-    constexpr int kEndRow = Tile::kRows + Step::kMargin;
-    const int column = static_cast<int>(threadIdx.x) * Tile::kAcross - (kMargin - 1);
-    const int own_row = static_cast<int>(threadIdx.y) * Tile::kDown - Step::kMargin;
-    if (own_row < kEndRow && column + Tile::kAcross > -Step::kMargin &&
-        column < Tile::kColumns + Step::kMargin) {
-      // The last warp moves up to stay inside the planes, and writes only the rows that it owns.
-      const int first_row = min(own_row, kEndRow - Tile::kDown);
-      const auto first = Cell<Tile>::at(planes, column, first_row);
-      const auto cell = [&](int i) { return first.moved(i % Tile::kAcross, i / Tile::kAcross); };
+    constexpr int kCells = Window::kAcross * Window::kDown;
+    const int column = static_cast<int>(threadIdx.x) * Window::kAcross - (kMargin - 1);
+    const int row = static_cast<int>(threadIdx.y) * Window::kDown + adaptive::kLead<Step>;
+    if (position + row + Window::kDown > -Step::kMargin && position + row < rows + Step::kMargin &&
+        column + Window::kAcross > -Step::kMargin && column < Window::kColumns + Step::kMargin) {
+      const auto first = window.cell(column, row);
+      const auto cell = [&](int i) {
+        return first.moved(i % Window::kAcross, i / Window::kAcross);
+      };
       decltype(Step::compute(first)) results[kCells];
 #pragma unroll
       for (int i = 0; i < kCells; ++i) results[i] = Step::compute(cell(i));
 #pragma unroll
-      for (int i = 0; i < kCells; ++i) {
-        if (first_row + i / Tile::kAcross < own_row) continue;
-        int plane = Step::kFirstPlane;
-#pragma unroll
-        for (const float value : results[i].planes) cell(i).in_plane(plane++) = value;
-      }
+      for (int i = 0; i < kCells; ++i) cell(i).write(Step::kFirstPlane, results[i]);
     }
     __syncthreads();
   }
 };
 
-template <class Tile>
-struct TilePlace {
-  const BayerPlan& plan;
+/// Brings a thread's cells of the mosaic, a round before they are needed.
+template <class Window, bool kIsPrepared>
+class Feeder {
+  using Reader = std::conditional_t<kIsPrepared, PreparedReader, QuadReader<Reach::Anywhere>>;
 
-  __device__ int x_of(int column) const { return 2 * (blockIdx.x * Tile::kColumns + column); }
-  __device__ int y_of(int pixel_row) const {
-    return plan.row_in_band(blockIdx.y * 2 * Tile::kRows, 2 * Tile::kRows, pixel_row);
+ public:
+  __device__ Feeder(const Conversion& conversion, const Stretch& stretch)
+      : conversion_(conversion),
+        stretch_(stretch),
+        reader_(conversion, stretch.x_of(column())),
+        amplifiers_(amplifiers_of(conversion)) {}
+
+  __device__ __forceinline__ void fetch(int position) {
+#pragma unroll
+    for (int y = 0; y < 2 * Window::kDown; ++y) {
+      fetched_[y] =
+          reader_.fetch(conversion_.mosaic.rows(stretch_.y_of(2 * (position + row()) + y)));
+    }
   }
-  __device__ static int thread() { return threadIdx.y * kWarpSize + threadIdx.x; }
+
+  __device__ __forceinline__ void feed(const Window& window) const {
+    conversion_.plan.color.curve.active ? feed<true>(window) : feed<false>(window);
+  }
+
+ private:
+  __device__ static int column() {
+    return static_cast<int>(threadIdx.x) * Window::kAcross - kMargin;
+  }
+  __device__ static int row() { return threadIdx.y * Window::kDown + adaptive::kMosaicLead; }
+
+  template <bool kHasCurve>
+  __device__ __forceinline__ void feed(const Window& window) const {
+    // The margin is an odd number of cells, so a thread starts with the second cell of a pair.
+    const auto first = window.cell(column() - 1, row()).moved(1, 0);
+#pragma unroll
+    for (int i = 0; i < Window::kAcross * Window::kDown; ++i) {
+      const int across = i % Window::kAcross;
+      const int down = i / Window::kAcross;
+      adaptive::Results<4> samples;
+#pragma unroll
+      for (int site = 0; site < 4; ++site) {
+        samples.planes[site] = adaptive::sample_scale(kHasCurve) *
+                               reader_.sample(fetched_[2 * down + site / 2], 2 * across + site % 2,
+                                              amplifiers_.sites[site / 2][site % 2], kHasCurve);
+      }
+      first.moved(across, down).write(adaptive::mosaic().first_plane, samples);
+    }
+  }
+
+  const Conversion& conversion_;
+  const Stretch& stretch_;
+  Reader reader_;
+  CellAmplifiers amplifiers_;
+  typename Reader::Fetched fetched_[2 * Window::kDown];
 };
 
-template <class Tile, bool kIsPrepared>
-__device__ __forceinline__ void load_tile(const Conversion& conversion, float* planes) {
-  using Reader = std::conditional_t<kIsPrepared, PreparedReader, QuadReader<Reach::Anywhere>>;
-  constexpr int kQuads = Tile::kPitch / 2;
-  constexpr int kPixelRows = 2 * (Tile::kRows + 2 * kMargin);
-  // An even number, so that a thread stays on rows of one colour.
-  constexpr int kRowsAtOnce = Tile::kThreads / kQuads / 2 * 2;
-  constexpr int kRounds = ceil_div(kPixelRows, kRowsAtOnce);
-  const TilePlace<Tile> place{conversion.plan};
-  const int column = 2 * (place.thread() % kQuads) - kMargin;
-  const int first_row = place.thread() / kQuads;
-  if (first_row >= kRowsAtOnce) return;
+/// A cell with the results of the last step, which never go to shared memory.
+template <class Cell>
+struct FinishedCell {
+  using Step = adaptive::ColorsAtGreen;
 
-  const Reader reader(conversion, place.x_of(column));
-  typename Reader::Fetched fetched[kRounds];
-#pragma unroll
-  for (int i = 0; i < kRounds; ++i) {
-    const int y = place.y_of(first_row + i * kRowsAtOnce - 2 * kMargin);
-    fetched[i] = reader.fetch(conversion.mosaic.rows(y));
+  Cell cell;
+  decltype(Step::compute(cell)) colors = Step::compute(cell);
+
+  __device__ __forceinline__ float operator()(adaptive::Field field, int x, int y) const {
+    const int place = field.plane_at(x, y) - Step::kFirstPlane;
+    return place < 0 ? cell(field, x, y) : colors.planes[place];
   }
-  const CellAmplifiers cell = amplifiers_of(conversion);
-  const bool is_lower = first_row % 2 != 0;
-  const Amplifier amplifiers[] = {is_lower ? cell.sites[1][0] : cell.sites[0][0],
-                                  is_lower ? cell.sites[1][1] : cell.sites[0][1]};
-  const bool has_curve = conversion.plan.color.curve.active;
-  // The margin is an odd number of cells, so a quad starts with the second cell of a pair.
-  auto first = Cell<Tile>::at(planes, column - 1, first_row / 2 - kMargin).moved(1, 0);
-  if (is_lower) first.origin += Tile::origin_of(2) - Tile::origin_of(0);
+};
+
+template <bool kHasCurve, class Cell, class Develop>
+__device__ __forceinline__ void develop_cells(const FinishedCell<Cell> (&cells)[2],
+                                              const Develop& develop, QuadPair& pair) {
 #pragma unroll
-  for (int i = 0; i < kRounds; ++i) {
-    if (first_row + i * kRowsAtOnce >= kPixelRows) break;
+  for (int y = 0; y < 2; ++y) {
+    Pixel<float> pixels[4];
 #pragma unroll
-    for (int x = 0; x < 4; ++x) {
-      first(adaptive::mosaic(), x, i * kRowsAtOnce) =
-          adaptive::sample_scale(has_curve) *
-          reader.sample(fetched[i], x, amplifiers[x % 2], has_curve);
-    }
+    for (int x = 0; x < 4; ++x)
+      pixels[x] = adaptive::finished_pixel(cells[x / 2], x % 2, y, kHasCurve);
+    pair.rows[y] = develop(pixels);
   }
 }
 
-template <class Tile, bool kIsPrepared>
-__device__ __forceinline__ void store_tile(const Conversion& conversion, float* planes) {
-  constexpr int kQuads = Tile::kColumns / 2;
-  constexpr int kRowsAtOnce = Tile::kThreads / kQuads;
-  const TilePlace<Tile> place{conversion.plan};
-  const int column = 2 * (place.thread() % kQuads);
-  const int first_row = place.thread() / kQuads;
-  if (first_row >= kRowsAtOnce || place.x_of(column) >= conversion.mosaic.width) return;
+/// A thread takes two cells at a time, as the output does.
+template <class Window, class Look>
+__device__ __forceinline__ void finish_rows(const Conversion& conversion, const Look& look,
+                                            const Window& window, const Stretch& stretch,
+                                            int position) {
+  constexpr unsigned kQuads = Window::kPitch / 2;
+  const int column = 2 * (threadIdx.x % kQuads);
+  if (column >= Window::kColumns || stretch.x_of(column) >= conversion.mosaic.width) return;
 
   const ColorPlan& color = conversion.plan.color;
-  const auto& look = look_of<kIsPrepared>(conversion);
-  const QuadWriter writer(conversion.plan.output, place.x_of(column));
+  const QuadWriter writer(conversion.plan.output, stretch.x_of(column));
+  const int first_row = max(-position, 0) + (threadIdx.y * kWarpSize + threadIdx.x) / kQuads;
+  const int end = min(Window::kRows, stretch.rows - position);
 #pragma unroll 1
-  for (int row = first_row; row < Tile::kRows; row += kRowsAtOnce) {
-    const auto cell = Cell<Tile>::at(planes, column, row);
-    QuadPair pair;
-#pragma unroll
-    for (int y = 0; y < 2; ++y) {
-      Pixel<float> pixels[4];
-#pragma unroll
-      for (int x = 0; x < 4; ++x)
-        pixels[x] = adaptive::finished_pixel(cell, x, y, color.curve.active);
-      pair.rows[y] = color.curve.active ? develop_quad<true>(pixels, look, color)
-                                        : develop_quad<false>(pixels, look, color);
-      pair.y[y] = place.y_of(2 * row + y);
+  for (int row = first_row; row < end; row += Window::kThreads / kQuads) {
+    const auto left = window.cell(column, row);
+    const FinishedCell<decltype(left)> cells[] = {{left}, {left.moved(1, 0)}};
+    QuadPair pair{{}, {stretch.y_of(2 * (position + row)), stretch.y_of(2 * (position + row) + 1)}};
+    if (conversion.curve) {
+      // Shared memory has no room for the table, but the cache keeps what the picture uses of it.
+      const auto* table = reinterpret_cast<const uint8_t*>(conversion.curve);
+      develop_cells<true>(
+          cells, [&](const auto& pixels) { return develop_quad(pixels, look, table); }, pair);
+    } else if (color.curve.active) {
+      develop_cells<true>(
+          cells, [&](const auto& pixels) { return develop_quad<true>(pixels, look, color); }, pair);
+    } else {
+      develop_cells<false>(
+          cells, [&](const auto& pixels) { return develop_quad<false>(pixels, look, color); },
+          pair);
     }
     writer.store_any(pair);
   }
 }
 
-template <class Tile, bool kIsPrepared>
-__global__ void __launch_bounds__(Tile::kThreads, 1)
-    adaptive_kernel(const __grid_constant__ Conversion conversion) {
-  extern __shared__ float planes[];
-  load_tile<Tile, kIsPrepared>(conversion, planes);
-  __syncthreads();
-  adaptive::run_steps(StepRunner<Tile>{planes});
-  store_tile<Tile, kIsPrepared>(conversion, planes);
+template <class Window, bool kIsPrepared>
+__device__ __forceinline__ void walk(const Conversion& conversion, const Window& window,
+                                     const Stretch& stretch) {
+  const auto& look = look_of<kIsPrepared>(conversion);
+  Feeder<Window, kIsPrepared> feeder(conversion, stretch);
+  feeder.fetch(-kRunUp);
+  for (int position = -kRunUp; position < stretch.rows; position += Window::kRows) {
+    window.slide();
+    feeder.feed(window);
+    feeder.fetch(position + Window::kRows);
+    __syncthreads();
+    adaptive::run_steps(StepRunner<Window>{window, position, stretch.rows});
+    finish_rows(conversion, look, window, stretch, position);
+  }
 }
 
-template <class Tile>
-void launch_tiles(Stream& stream, const Conversion& conversion) {
-  const dim3 grid(ceil_div(conversion.mosaic.width, 2 * Tile::kColumns),
-                  ceil_div(conversion.mosaic.height, 2 * Tile::kRows));
-  launch(stream, conversion.controls ? adaptive_kernel<Tile, true> : adaptive_kernel<Tile, false>,
-         {grid, dim3(kWarpSize, Tile::kWarps), Tile::kSharedBytes}, conversion);
+/// The strips lie end to end, and each block takes the same length of them. A gap after each stands
+/// for the second run-up of the block that goes on to the next.
+struct Course {
+  int strips;
+  int strip_length;
+  int share;
+};
+
+template <class Window, bool kIsPrepared>
+__global__ void __launch_bounds__(Window::kThreads, 1)
+    adaptive_kernel(const __grid_constant__ Conversion conversion, Course course) {
+  extern __shared__ __align__(16) float2 pairs[];
+  const int cell_rows = ceil_div(conversion.mosaic.height, 2);
+  const int begin = blockIdx.x * course.share;
+  for (int strip = begin / course.strip_length; strip < course.strips; ++strip) {
+    const int top = max(begin - strip * course.strip_length, 0);
+    const int end = min(begin + course.share - strip * course.strip_length, cell_rows);
+    if (end <= 0) break;
+    if (top >= end) continue;
+    walk<Window, kIsPrepared>(conversion, {pairs},
+                              {conversion.plan, strip * Window::kColumns, top, end - top});
+  }
+}
+
+template <class Window>
+void launch_strips(Stream& stream, const Conversion& conversion) {
+  const int strips = ceil_div(conversion.mosaic.width, 2 * Window::kColumns);
+  const int strip_length = ceil_div(conversion.mosaic.height, 2) + kRunUp + Window::kRows / 4;
+  const int length = strips * strip_length;
+  // Shorter shares would be mostly run-up.
+  const int share = std::max(ceil_div(length, stream.device().limits().multiprocessors),
+                             round_up(2 * kRunUp, Window::kRows) - kRunUp);
+  launch(stream,
+         conversion.controls ? adaptive_kernel<Window, true> : adaptive_kernel<Window, false>,
+         {dim3(ceil_div(length, share)), dim3(kWarpSize, Window::kWarps), Window::kSharedBytes},
+         conversion, Course{strips, strip_length, share});
 }
 
 }  // namespace
 
 void demosaic_adaptive(Stream& stream, const Conversion& conversion) {
   const int available = stream.device().limits().shared_bytes_per_block;
-  if (available >= LargeShape::kSharedBytes) {
-    launch_tiles<LargeShape>(stream, conversion);
-  } else if (available >= MediumShape::kSharedBytes) {
-    launch_tiles<MediumShape>(stream, conversion);
+  if (available >= LargeWindow::kSharedBytes) {
+    launch_strips<LargeWindow>(stream, conversion);
+  } else if (available >= MediumWindow::kSharedBytes) {
+    launch_strips<MediumWindow>(stream, conversion);
   } else {
-    launch_tiles<SmallShape>(stream, conversion);
+    launch_strips<SmallWindow>(stream, conversion);
   }
 }
 

@@ -72,7 +72,7 @@ __device__ __forceinline__ const uint8_t* share_curve(const CurveTable& curve) {
   return reinterpret_cast<const uint8_t*>(pieces);
 }
 
-/// To 8 bits, by the table from `share_curve`.
+/// To 8 bits, by a `CurveTable`, which is quickest from `share_curve`.
 template <class Look>
 __device__ __forceinline__ Quad develop_quad(const Pixel<float> (&pixels)[4], const Look& look,
                                              const uint8_t* curve) {

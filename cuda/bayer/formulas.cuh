@@ -1,7 +1,7 @@
 // The shared formulas, on one float at a time.
 #pragma once
 
-#include "core/bayer/adaptive_tile.h"
+#include "core/bayer/adaptive_fields.h"
 #include "core/bayer/plan.h"
 #include "cuda/launch.cuh"
 #include "cuda/rows.cuh"
@@ -48,11 +48,11 @@ CUDACAM_FORMULA float power(float x, float exponent) {
 inline constexpr float kIntegerBias = 1 << 23;
 inline constexpr uint32_t kIntegerBiasBits = 0x4B000000;
 
-CUDACAM_FORMULA float look_up(const float* table, float place) {
-  const float biased = __fadd_rz(place, kIntegerBias);
-  const float* entry = table + (__float_as_uint(biased) - kIntegerBiasBits);
-  const float below = __ldg(entry);
-  return below + (place - (biased - kIntegerBias)) * (__ldg(entry + 1) - below);
+CUDACAM_FORMULA float look_up(const float* lines, float light) {
+  // A denormal number's bits are an integer, so one multiplication scales and converts.
+  const uint32_t step = __float_as_uint(__fmul_rz(light, __uint_as_float(kToneCurveSteps)));
+  const float2 line = __ldg(reinterpret_cast<const float2*>(lines) + step);
+  return line.x + line.y * light;
 }
 
 #include "core/bayer/formulas-inl.h"

@@ -17,22 +17,35 @@ constexpr int kThreads = kWarps * kWarpSize;
 
 using Column = CellValues[kOwnRows];
 
-__device__ __forceinline__ void store(const RawStage& stage, const Controls& controls,
+__device__ __forceinline__ void shade(const RawStage& stage, const Controls& controls,
                                       Column& cells, int column, int top) {
-  const RawPlan& plan = stage.plan;
-  if (column >= plan.across.cells) return;
-  if (plan.shading_strength > 0) {
+  const ShadingPlacement& placement = stage.plan.shading;
+  const auto shade_all = [&](const auto& adjusted) {
 #pragma unroll
     for (int i = 0; i < kOwnRows * kSites; ++i) {
       const int cell = i / kSites;
       const int site = i % kSites;
       const float gain =
-          stage.working->shading.at(plan.colors[site], plan.shading.x(2 * column + site % 2),
-                                    plan.shading.y(2 * (top + cell) + (site >> 1)));
+          stage.working->shading.at(stage.plan.colors[site], placement.x(2 * column + site % 2),
+                                    adjusted(placement.y(2 * (top + cell) + (site >> 1))));
       float& code = cells[cell].sites[site];
       code = shaded(code, gain, controls.levels[site]);
     }
+  };
+  // Most columns lie between the same two rows of the grid, and the cells then share their reads.
+  const int lower = placement.y(2 * top).lower;
+  if (lower == placement.y(2 * (top + kOwnRows) - 1).lower) {
+    shade_all([lower](Blend row) { return Blend{lower, row.upper, row.share}; });
+  } else {
+    shade_all([](Blend row) { return row; });
   }
+}
+
+__device__ __forceinline__ void store(const RawStage& stage, const Controls& controls,
+                                      Column& cells, int column, int top) {
+  const RawPlan& plan = stage.plan;
+  if (column >= plan.across.cells) return;
+  if (plan.shading_strength > 0) shade(stage, controls, cells, column, top);
 #pragma unroll
   for (int i = 0; i < kOwnRows * kSites; ++i) {
     float& value = cells[i / kSites].sites[i % kSites];

@@ -101,6 +101,10 @@ TEST_P(RawStage, SeveralTilesMatchTheReference) {
   BayerSettings settings = automatic_settings();
   settings.method = DemosaicMethod::Malvar;
   expect_reference(clip_of("grbg12le", {277, 83}), PixelFormat::NV12, settings);
+  // A GPU has kernels of their own for whole quads.
+  expect_reference(clip_of("rggb10le", {132, 21}), PixelFormat::NV12, settings);
+  settings.method = DemosaicMethod::Bilinear;
+  expect_reference(clip_of("gbrg", {128, 13}), PixelFormat::I420, settings);
 }
 
 TEST_P(RawStage, EverySmallSizeMatchesTheReference) {
@@ -170,7 +174,7 @@ TEST_P(RawStage, TuningFilesAndDecompandingMatchTheReference) {
     settings.auto_color_matrix = true;
     settings.tone_mapping = ToneMapping::Global;
     settings.shading = random_real(0.3, 1);
-    settings.shading_area = {0.1, 0.25, 0.8, 0.5};
+    settings.shading_area = {0.1, 0.25, 0.8, i < 3 ? 0.5 : 0.08};
     if (i % 3 == 0)
       settings.decompanding = parse_decompanding("0 0; 1024 1024; 3000 9000; 4000 50000");
     expect_reference(clip_of(i == 5 ? "GRAY8" : "grbg12le", size), PixelFormat::RGB, settings,

@@ -44,9 +44,10 @@ TEST(ShapedTable, GivesTheFormulasCodeForMostLightsAtAnyContrast) {
 }
 
 TEST(ShapedTable, FollowsAToneCurveThatTurnsBack) {
-  std::vector<float> zigzag(kToneCurveSteps + 2);
-  for (size_t i = 0; i < zigzag.size(); i += 2) zigzag[i] = 0.05F;
-  EXPECT_GT(expect_formulas_codes({{}, curve_of(Transfer::Srgb, 255), false, 1, zigzag.data()}),
+  std::vector<double> zigzag(kToneCurveSteps + 2);
+  for (size_t i = 0; i < zigzag.size(); i += 2) zigzag[i] = 0.05;
+  const std::vector<float> lines = lines_through(zigzag);
+  EXPECT_GT(expect_formulas_codes({{}, curve_of(Transfer::Srgb, 255), false, 1, lines.data()}),
             0.05);
 }
 
