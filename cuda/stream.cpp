@@ -3,6 +3,7 @@
 #include <sys/prctl.h>
 
 #include <algorithm>
+#include <atomic>
 #include <chrono>
 #include <thread>
 
@@ -24,12 +25,13 @@ class Waiter {
   /// and with the time that has passed, of which they are a small share.
   void nap() const {
     const auto waited = std::chrono::steady_clock::now() - start_;
-    std::this_thread::sleep_for(
-        std::max(kShortestNap * std::max(2 * (count_ - 3), 1), waited / 64));
+    const auto for_crowd = kShortestNap * std::max(2 * (count_ - 3), 1);
+    std::this_thread::sleep_for(std::min(std::max(for_crowd, waited / 64), kLongestNap));
   }
 
  private:
   static constexpr std::chrono::nanoseconds kShortestNap{10'000};
+  static constexpr std::chrono::nanoseconds kLongestNap{2'000'000};
   static inline std::atomic<int> count_ = 0;
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
 };

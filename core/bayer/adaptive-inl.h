@@ -1,9 +1,9 @@
 // The steps of the adaptive method; docs/demosaic.md explains them. Include it as and after
 // formulas-inl.h, with core/bayer/adaptive_fields.h.
 //
-// A step fills consecutive planes from `kFirstPlane` on, for the tile's cells and `kMargin` cells
-// around them. `cell(field, x, y)` reads a value at constant offsets from the cell's corner; the
-// colour sites are (0, 0) and (1, 1). Samples are on a scale from 0 to 255.
+// A step fills consecutive planes from `kFirstPlane` on, for the picture's cells and `kMargin`
+// cells around them. `cell(field, x, y)` reads a value at constant offsets from the cell's corner;
+// the colour sites are (0, 0) and (1, 1). Samples are on a scale from 0 to 255.
 namespace adaptive {
 
 using namespace ::cudacam::adaptive;

@@ -41,7 +41,7 @@ bool reads_in_place(const RawFrame& frame) {
          frame.plan.method != DemosaicMethod::Adaptive;
 }
 
-bool writes_unaligned(const BayerPlan& plan) {
+bool takes_any_alignment(const BayerPlan& plan) {
   return plan.exact && plan.output.family == OutputFamily::Packed32;
 }
 
@@ -88,7 +88,8 @@ class CudaRawConverter final : public RawConverter {
 
   void demosaic(const RawFrame& frame) override {
     if (frame.gathers_statistics && !frame.balances) gather_sums(stream_, conversion_, frame);
-    if (frame.plan.output.is_aligned || writes_unaligned(frame.plan)) return write_picture(frame);
+    if (frame.plan.output.is_aligned || takes_any_alignment(frame.plan))
+      return write_picture(frame);
     // Storing bytes one by one would take several times as long as a copy does.
     const ImageView aligned = aligned_picture_.reserve_image(frame.picture.info);
     conversion_.plan.output = plan_output(aligned, frame.plan.exact && frame.plan.blue_first);
