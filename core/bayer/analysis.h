@@ -20,7 +20,8 @@ struct AnalysisMemory {
   Scene scene;
   Controls controls;
   float keys[kMaxBlocks];
-  Histogram histogram;
+  /// Aligned, so that a GPU's wide reads of one histogram take in no word of its neighbour.
+  alignas(16) Histogram histogram;
   NoiseEstimate noise;
 };
 

@@ -8,10 +8,12 @@
 #endif
 
 #include <cstring>
+#include <optional>
 
 #include "cpu/bayer/demosaic.h"
 #include "cpu/bayer/encode.h"
 #include "cpu/bayer/lanes-inl.h"
+#include "cpu/bayer/wide_curve-inl.h"
 #include "cpu/output/store-inl.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -32,10 +34,17 @@ HWY_INLINE void store_pairs(Real even, Real odd, uint16_t* codes) {
   store_words(with_sample<uint16_t>(low, 1, bits_of(odd + kRounder)), codes);
 }
 
-/// Makes light of a run's `cells`, and writes it times `top` from column `x` on. `look` is a
+/// From light to codes, or to the steps of a table.
+struct Scale {
+  float top;
+
+  HWY_INLINE Real operator()(Real light) const { return top * light; }
+};
+
+/// Makes light of a run's `cells`, and writes its `code_of` from column `x` on. `look` is a
 /// `ColorPlan` or a `Grade`. The run gets the light itself if it `keeps_light`.
-template <bool kOfRoots, class Look>
-void light_run(Run& run, int cells, const Look look, bool keeps_light, float top,
+template <bool kOfRoots, class Look, class Coder>
+void light_run(Run& run, int cells, const Look look, bool keeps_light, const Coder code_of,
                Channels<uint16_t>& codes, int x) {
   for (int cell = 0; cell < cells; cell += kLanes<float>) {
     Pixel<Real> pair[2];
@@ -50,7 +59,7 @@ void light_run(Run& run, int cells, const Look look, bool keeps_light, float top
     }
     CUDACAM_UNROLL
     for (int c = 0; c < 3; ++c) {
-      store_pairs(top * pair[0].channels[c], top * pair[1].channels[c],
+      store_pairs(code_of(pair[0].channels[c]), code_of(pair[1].channels[c]),
                   codes.samples[c] + x + 2 * cell);
       if (keeps_light) {
         for (int i = 0; i < 2; ++i) pair[i].channels[c].store(run.samples[i][c] + cell);
@@ -106,7 +115,9 @@ class CellRow<float> {
  public:
   static constexpr int kCellsPerRun = kRunCells;
 
-  explicit CellRow(const Conversion& conversion) : conversion_(conversion) {}
+  explicit CellRow(const Conversion& conversion) : conversion_(conversion) {
+    if (WideCurve::kIsUsable && plan_.uses_curve_table()) wide_curve_.emplace(plan_.curve);
+  }
 
   HWY_INLINE void put(int row, int cell, const Pixel<Real>& even, const Pixel<Real>& odd) {
     CUDACAM_UNROLL
@@ -130,18 +141,20 @@ class CellRow<float> {
   }
 
  private:
-  void make_light(int row, int cells, bool keeps_light, float top, Channels<uint16_t>& codes,
-                  int x) {
+  template <class Coder>
+  void make_light(int row, int cells, bool keeps_light, const Coder& coder,
+                  Channels<uint16_t>& codes, int x) {
     const auto with = [&]<class Look>(const Look& look) {
-      const auto run = plan_.curve.active ? light_run<true, Look> : light_run<false, Look>;
-      run(runs_[row], cells, look, keeps_light, top, codes, x);
+      const auto run =
+          plan_.curve.active ? light_run<true, Look, Coder> : light_run<false, Look, Coder>;
+      run(runs_[row], cells, look, keeps_light, coder, codes, x);
     };
     conversion_.grade ? with(*conversion_.grade) : with(plan_);
   }
 
   void make_deep_codes(int row, int x, int cells) {
     const bool is_linear = !plan_.curve.active && !plan_.is_shaped();
-    make_light(row, cells, !is_linear, 65535, deep_codes_[row], x);
+    make_light(row, cells, !is_linear, Scale{65535}, deep_codes_[row], x);
     if (is_linear) return;
     for (int c = 0; c < 3; ++c) {
       float* even = runs_[row].samples[0][c];
@@ -155,9 +168,13 @@ class CellRow<float> {
   }
 
   void make_codes(int row, int x, int cells) {
-    const CurveTable* curve = conversion_.curve;
+    const CurveTable* curve = wide_curve_ ? nullptr : conversion_.curve;
     Channels<uint16_t>& steps = deep_codes_[0];
-    make_light(row, cells, plan_.is_shaped(), curve ? kCurveSteps - 1 : 255, steps, 0);
+    if (WideCurve::kIsUsable && wide_curve_) {
+      make_light(row, cells, false, *wide_curve_, steps, 0);
+    } else {
+      make_light(row, cells, plan_.is_shaped(), Scale{curve ? kCurveSteps - 1 : 255.0F}, steps, 0);
+    }
     for (int c = 0; c < 3; ++c) {
       uint8_t* codes = codes_[row].samples[c] + x;
       curve ? look_up(*curve, steps.samples[c], 2 * cells, codes)
@@ -197,6 +214,7 @@ class CellRow<float> {
 
   const Conversion& conversion_;
   const ColorPlan& plan_ = conversion_.plan.color;
+  std::optional<WideCurve> wide_curve_;
   Run runs_[2] = {};
   Channels<uint8_t> codes_[2] = {};
   Channels<uint16_t> deep_codes_[2] = {};

@@ -162,7 +162,7 @@ __device__ __forceinline__ void finish_rows(const Conversion& conversion, const 
     const auto left = window.cell(column, row);
     const FinishedCell<decltype(left)> cells[] = {{left}, {left.moved(1, 0)}};
     QuadPair pair{{}, {stretch.y_of(2 * (position + row)), stretch.y_of(2 * (position + row) + 1)}};
-    if (conversion.curve) {
+    if (std::is_same_v<Look, Grade> && conversion.curve) {
       // Shared memory has no room for the table, but the cache keeps what the picture uses of it.
       const auto* table = reinterpret_cast<const uint8_t*>(conversion.curve);
       develop_cells<true>(

@@ -4,6 +4,7 @@
 #include "core/bayer/analysis.h"
 #include "cuda/bayer/cells.cuh"
 #include "cuda/groups.cuh"
+#include "cuda/hasty_launch.cuh"
 
 namespace cudacam::cuda::bayer {
 namespace {
@@ -107,12 +108,34 @@ class WarpTeam {
 
 using BlockTeam = WarpTeam<24>;
 
+template <class Part>
+__device__ __forceinline__ void touch(const Part& part) {
+  constexpr unsigned kSectorBytes = 32;
+  static_assert(sizeof(Part) <= BlockTeam::kThreads * kSectorBytes);
+  if (const unsigned at = threadIdx.x * kSectorBytes; at < sizeof(Part)) {
+    asm volatile("prefetch.global.L1 [%0];" : : "l"(reinterpret_cast<const uint8_t*>(&part) + at));
+  }
+}
+
+/// These are searched one read after another, and each would be a trip to the L2 cache.
+__device__ __forceinline__ void bring_into_cache(const Tuning& tuning) {
+  touch(tuning.temperature_curve);
+  touch(tuning.matrices);
+  for (const ColorShading* color : {&tuning.shading.red, &tuning.shading.blue}) {
+    touch(color->kelvin);
+    touch(color->least_gain);
+  }
+}
+
 __global__ void __launch_bounds__(BlockTeam::kThreads, 1)
     analysis_kernel(const __grid_constant__ RawPlan plan, const __grid_constant__ AnalysisData data,
                     WorkingMemory* working, Measurements* reported) {
   extern __shared__ uint4 shared_memory[];
   auto& memory = *reinterpret_cast<AnalysisMemory*>(shared_memory);
+  if (data.tuning) bring_into_cache(*data.tuning);
   Analysis(BlockTeam(), plan, data, memory).run();
+  // Any sooner, and its blocks would keep other streams' out while they wait.
+  admit_next_kernel();
 
   copy_controls(&working->measurements.controls, memory.controls, threadIdx.x);
   copy_controls(&reported->controls, memory.controls, threadIdx.x);

@@ -13,9 +13,9 @@
 namespace cudacam::cuda::bayer {
 namespace {
 
-// On an H200, 4 x 5, 8 x 3 and 16 x 1 were all within 3% of this.
-constexpr int kWarps = 8;
-constexpr int kBlocksPerMultiprocessor = 2;
+// On an H200, 4 x 5, 8 x 2 and 8 x 3 were all within 3% of this.
+constexpr int kWarps = 16;
+constexpr int kBlocksPerMultiprocessor = 1;
 constexpr int kStripWidth = 4 * (kWarpSize - 2);
 constexpr int kRadius = 2;
 
@@ -76,6 +76,8 @@ struct Strips {
 /// The commonest outputs, in whole quads, have kernels of their own, unrolled until the window's
 /// rows are back in their registers.
 enum class Output { Any, Packed32, Yuv420 };
+/// Those kernels reflect a row only once, and fetch up to four beyond a whole cell.
+constexpr int kLeastRows = 6;
 
 template <DemosaicMethod kMethod, bool kHasCurve, Output kOutput, class Reader>
 __global__ void __launch_bounds__(kWarps* kWarpSize, kBlocksPerMultiprocessor)
@@ -99,7 +101,11 @@ __global__ void __launch_bounds__(kWarps* kWarpSize, kBlocksPerMultiprocessor)
   const QuadWriter writer =
       kOutput == Output::Any ? QuadWriter(plan.output, x) : QuadWriter::whole(plan.output, x);
   const auto y_of = [&](int row) { return plan.row_in_band(top, rows, row); };
-  const auto fetch = [&](int row) { return reader.fetch(mosaic.rows(y_of(row))); };
+  const auto fetch = [&](int row) {
+    const int y = y_of(row);
+    return reader.fetch(kOutput == Output::Any ? mosaic.rows(y)
+                                               : min(abs(y), 2 * mosaic.height - 2 - y));
+  };
   typename Reader::Fetched fetched[2 + 2 * kRadius];
 #pragma unroll
   for (int i = 0; i < 2 + 2 * kRadius; ++i) fetched[i] = fetch(i - kRadius);
@@ -148,20 +154,21 @@ auto kernel_for_curve(const BayerPlan& plan) {
                                  : color_kernel<kMethod, false, kOutput, Reader>;
 }
 
-bool has_whole_quads_of(OutputFamily family, const BayerPlan& plan) {
-  return plan.output.family == family && plan.output.width % 4 == 0;
+bool has_own_kernel(OutputFamily family, const BayerPlan& plan) {
+  return plan.output.family == family && plan.output.width % 4 == 0 &&
+         plan.output.height >= kLeastRows;
 }
 
 template <DemosaicMethod kMethod, class Reader>
 auto kernel_for_mosaic(const BayerPlan& plan) {
-  return has_whole_quads_of(OutputFamily::Packed32, plan)
+  return has_own_kernel(OutputFamily::Packed32, plan)
              ? kernel_for_curve<kMethod, Output::Packed32, Reader>(plan)
              : kernel_for_curve<kMethod, Output::Any, Reader>(plan);
 }
 
 template <DemosaicMethod kMethod>
 auto kernel_for_prepared(const BayerPlan& plan) {
-  return has_whole_quads_of(OutputFamily::Yuv420, plan) && plan.color.uses_curve_table()
+  return has_own_kernel(OutputFamily::Yuv420, plan) && plan.color.uses_curve_table()
              ? color_kernel<kMethod, true, Output::Yuv420, PreparedReader>
              : kernel_for_curve<kMethod, Output::Any, PreparedReader>(plan);
 }
