@@ -17,7 +17,7 @@ Kernel parse_table(std::string_view property, std::string_view text) try {
   if (tables.size() > 1) throw Error(ErrorKind::Setting, "there is more than one list");
   return std::move(tables.front());
 } catch (const Error& error) {
-  throw Error(error.kind(), property, ": ", error.what());
+  throw Error(error.origin(), property, ": ", error.what());
 }
 
 bool is_blank(std::string_view text) { return text.find_first_not_of(" \t\r\n") == text.npos; }

@@ -74,7 +74,7 @@ std::shared_ptr<const Model> load_model(const fs::path& profile) {
   try {
     return std::make_shared<const Model>(parse_model(read_text(path)));
   } catch (const Error& error) {
-    throw Error(error.kind(), "Cannot load the model ", path.string(), ": ", error.what());
+    throw Error(error.origin(), "Cannot load the model ", path.string(), ": ", error.what());
   } catch (const std::bad_alloc&) {
     throw Error(ErrorKind::Memory, "Cannot load the model ", path.string(), ": out of memory");
   }

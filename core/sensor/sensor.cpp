@@ -18,7 +18,7 @@ Sensor::Sensor(const std::string& path, const std::vector<std::string>& controls
       knows_exposure_time_(exposure_.knows_exposure_time()),
       thread_([this](const std::stop_token& stop) { run(stop); }) {
 } catch (const Error& error) {
-  throw Error(error.kind(), "Cannot use the sensor-device ", path, ": ", error.what());
+  throw Error(error.origin(), "Cannot use the sensor-device ", path, ": ", error.what());
 }
 
 std::optional<std::string> Sensor::observe(const Metering& metering, const SensorMode& mode) {

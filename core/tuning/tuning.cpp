@@ -235,7 +235,7 @@ std::shared_ptr<const Tuning> parse_tuning(std::string_view text) {
 std::shared_ptr<const Tuning> load_tuning(const std::filesystem::path& path) try {
   return parse_tuning(read_regular_file(path, kMaxTuningBytes));
 } catch (const Error& error) {
-  throw Error(error.kind(), "Cannot load the tuning-file ", path.string(), ": ", error.what());
+  throw Error(error.origin(), "Cannot load the tuning-file ", path.string(), ": ", error.what());
 }
 
 }  // namespace cudacam

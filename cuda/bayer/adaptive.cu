@@ -114,7 +114,7 @@ class Feeder {
   const Stretch& stretch_;
   Reader reader_;
   CellAmplifiers amplifiers_;
-  typename Reader::Fetched fetched_[2 * Window::kDown];
+  Reader::Fetched fetched_[2 * Window::kDown];
 };
 
 /// A cell with the results of the last step, which never go to shared memory.

@@ -57,16 +57,16 @@ class CudaFaceDetector final : public FaceDetector {
     const auto* words = reinterpret_cast<const Word*>(loaded.words.get());
     const StageWords& starts = loaded.starts;
     const bool large = network().is_large();
-    const FaceJob job{batch, workspace<__half>(), counters_.reserve<Counters>(1)};
-    launch_stem(stream_, job, readers, words + starts.stem);
-    launch_trunk(stream_, job, large, words + starts.trunk);
+    const NetworkRun run{batch, workspace<__half>(), counters_.reserve<Counters>(1)};
+    launch_stem(stream_, run, readers, words + starts.stem);
+    launch_trunk(stream_, run, large, words + starts.trunk);
     for (int level = 0; level < face::kLevels; ++level) {
-      launch_backbone(stream_, job, level, words + starts.backbones[level]);
+      launch_backbone(stream_, run, level, words + starts.backbones[level]);
     }
     for (int level = face::kLevels - 1; level >= 0; --level) {
-      launch_neck(stream_, job, level, large, words + starts.necks[level]);
+      launch_neck(stream_, run, level, large, words + starts.necks[level]);
     }
-    launch_selection(stream_, job, reinterpret_cast<const face::HeadFilter*>(loaded.filters.get()),
+    launch_selection(stream_, run, reinterpret_cast<const face::HeadFilter*>(loaded.filters.get()),
                      thresholds, first, list());
   }
 

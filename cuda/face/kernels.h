@@ -19,7 +19,7 @@ struct FaceList {
   int count;  ///< one more than fit, if there are too many
 };
 
-struct FaceJob {
+struct NetworkRun {
   face::Batch batch;
   __half* workspace;
   Counters* counters;
@@ -28,14 +28,14 @@ struct FaceJob {
 void launch_shrink(Stream& stream, const face::ColorReader& source, face::Shrinking shrinking,
                    const ImageView& target);
 
-void launch_stem(Stream& stream, const FaceJob& job, const face::Readers& readers,
+void launch_stem(Stream& stream, const NetworkRun& run, const face::Readers& readers,
                  const Word* words);
-void launch_trunk(Stream& stream, const FaceJob& job, bool large, const Word* words);
-void launch_backbone(Stream& stream, const FaceJob& job, int level, const Word* words);
-void launch_neck(Stream& stream, const FaceJob& job, int level, bool large, const Word* words);
+void launch_trunk(Stream& stream, const NetworkRun& run, bool large, const Word* words);
+void launch_backbone(Stream& stream, const NetworkRun& run, int level, const Word* words);
+void launch_neck(Stream& stream, const NetworkRun& run, int level, bool large, const Word* words);
 
 /// Adds the batch's faces to the list, which the frame's first batch starts anew.
-void launch_selection(Stream& stream, const FaceJob& job, const face::HeadFilter* filters,
+void launch_selection(Stream& stream, const NetworkRun& run, const face::HeadFilter* filters,
                       const face::Thresholds& thresholds, bool first_batch, FaceList* list);
 
 }  // namespace cudacam::cuda

@@ -11,20 +11,20 @@ using face::Claim;
 
 static_assert(face::kCellsPerBlock * sizeof(Candidate) <= face::kSpareValues * sizeof(__half));
 
-__device__ Candidate* candidates_of(const FaceJob& job) {
-  return reinterpret_cast<Candidate*>(job.workspace);
+__device__ Candidate* candidates_of(const NetworkRun& run) {
+  return reinterpret_cast<Candidate*>(run.workspace);
 }
 
 constexpr int kDecodeThreads = 128;
 
 __global__ void __launch_bounds__(kDecodeThreads)
-    decode(const __grid_constant__ FaceJob job, const __grid_constant__ face::HeadTensors heads,
+    decode(const __grid_constant__ NetworkRun run, const __grid_constant__ face::HeadTensors heads,
            const face::HeadFilter* __restrict__ filters, face::Thresholds thresholds) {
   const int cell = blockIdx.x * kDecodeThreads + threadIdx.x;
   Candidate candidate;
-  if (cell < job.batch.blocks * face::kCellsPerBlock &&
-      face::decode_cell(cell, job.batch, job.workspace, heads, filters, thresholds, candidate)) {
-    candidates_of(job)[atomicAdd(&job.counters->candidates, 1)] = candidate;
+  if (cell < run.batch.blocks * face::kCellsPerBlock &&
+      face::decode_cell(cell, run.batch, run.workspace, heads, filters, thresholds, candidate)) {
+    candidates_of(run)[atomicAdd(&run.counters->candidates, 1)] = candidate;
   }
 }
 
@@ -42,7 +42,7 @@ __device__ int best_lane(int rank, int cell) {
 /// Each round keeps the best candidate that is left, and drops those that overlap it. One block is
 /// enough, since a face has about ten candidates. A thread has its first one in registers.
 __global__ void __launch_bounds__(kSuppressThreads)
-    suppress(const __grid_constant__ FaceJob job, float iou, bool first_batch, FaceList* list) {
+    suppress(const __grid_constant__ NetworkRun run, float iou, bool first_batch, FaceList* list) {
   struct Entry {
     Claim claim;
     int index;
@@ -52,9 +52,9 @@ __global__ void __launch_bounds__(kSuppressThreads)
 
   const int thread = threadIdx.x;
   const int lane = thread % kWarpSize;
-  Candidate* candidates = candidates_of(job);
-  const int count = job.counters->candidates;
-  const int earlier = first_batch ? 0 : job.counters->faces;
+  Candidate* candidates = candidates_of(run);
+  const int count = run.counters->candidates;
+  const int earlier = first_batch ? 0 : run.counters->faces;
   constexpr Claim kNone = {{}, -1, kSuppressed, 0};
   Claim own = thread < count ? candidates[thread].claim : kNone;
 
@@ -92,16 +92,16 @@ __global__ void __launch_bounds__(kSuppressThreads)
     reinterpret_cast<int*>(list->faces)[i] =
         reinterpret_cast<const int*>(&candidates[kept[i / kWords]].face)[i % kWords];
   }
-  if (thread == 0) job.counters->faces = list->count = total;
+  if (thread == 0) run.counters->faces = list->count = total;
 }
 
 }  // namespace
 
-void launch_selection(Stream& stream, const FaceJob& job, const face::HeadFilter* filters,
+void launch_selection(Stream& stream, const NetworkRun& run, const face::HeadFilter* filters,
                       const face::Thresholds& thresholds, bool first_batch, FaceList* list) {
-  const dim3 grid(ceil_div(job.batch.blocks * face::kCellsPerBlock, kDecodeThreads));
-  launch(stream, decode, {grid, kDecodeThreads}, job, face::kHeadTensors, filters, thresholds);
-  launch(stream, suppress, {1, kSuppressThreads}, job, thresholds.iou, first_batch, list);
+  const dim3 grid(ceil_div(run.batch.blocks * face::kCellsPerBlock, kDecodeThreads));
+  launch(stream, decode, {grid, kDecodeThreads}, run, face::kHeadTensors, filters, thresholds);
+  launch(stream, suppress, {1, kSuppressThreads}, run, thresholds.iou, first_batch, list);
 }
 
 }  // namespace cudacam::cuda

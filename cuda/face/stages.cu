@@ -1,4 +1,4 @@
-// A run of units as an assembly line. Each warp of a block has one job for the whole tile, and
+// A run of units as an assembly line. Each warp of a block has one run for the whole tile, and
 // keeps its weights in registers: it loads 16 channels, or makes 16 of one unit, or the heads'
 // products. At every beat each warp takes a row from those before it and leaves one for those after
 // it, so shared memory holds only two rows between units, and nothing in between reaches device
@@ -56,9 +56,9 @@ struct Tray {
 template <class Line>
 class Worker {
  public:
-  __device__ __forceinline__ Worker(const FaceJob& job, const face::Stage& stage, const Tile& tile,
-                                    Tray (*trays)[2])
-      : job_(job),
+  __device__ __forceinline__ Worker(const NetworkRun& run, const face::Stage& stage,
+                                    const Tile& tile, Tray (*trays)[2])
+      : run_(run),
         stage_(stage),
         tile_(tile),
         trays_(trays),
@@ -116,7 +116,7 @@ class Worker {
   }
 
   __device__ __forceinline__ __half* values_of(const face::Tensor& tensor) const {
-    return job_.workspace + tensor.start(job_.batch, job_.batch.pictures[tile_.picture]);
+    return run_.workspace + tensor.start(run_.batch, run_.batch.pictures[tile_.picture]);
   }
 
   /// Beyond the picture's edges it repeats them, and the first unit puts zeros there.
@@ -204,7 +204,7 @@ class Worker {
     }
   }
 
-  const FaceJob& job_;
+  const NetworkRun& run_;
   const face::Stage& stage_;
   Tile tile_;
   Tray (*trays_)[2];  ///< two for each warp: it fills one while the other is read
@@ -213,19 +213,20 @@ class Worker {
 
 template <class Line>
 __global__ void __launch_bounds__(Line::kThreads, Line::blocks_per_multiprocessor(kCompiledFor))
-    run_line(const __grid_constant__ FaceJob job, const __grid_constant__ face::Stage stage,
+    run_line(const __grid_constant__ NetworkRun run, const __grid_constant__ face::Stage stage,
              const __grid_constant__ Tiling tiling, const Word* __restrict__ words) {
   __shared__ Tray trays[Line::kSenders][2];
-  Worker<Line>(job, stage, tiling.of_block(job.batch), trays).work(words);
+  Worker<Line>(run, stage, tiling.of_block(run.batch), trays).work(words);
 }
 
 template <class Line>
-void launch_line(Stream& stream, const FaceJob& job, const face::Stage& stage, const Word* words) {
+void launch_line(Stream& stream, const NetworkRun& run, const face::Stage& stage,
+                 const Word* words) {
   const DeviceLimits& limits = stream.device().limits();
   const Tiling tiling(
-      job.batch, stage.input.stride, Line::kColumns,
+      run.batch, stage.input.stride, Line::kColumns,
       Line::blocks_per_multiprocessor(limits.compute_capability) * limits.multiprocessors);
-  launch(stream, run_line<Line>, {dim3(tiling.count()), Line::kThreads}, job, stage, tiling, words);
+  launch(stream, run_line<Line>, {dim3(tiling.count()), Line::kThreads}, run, stage, tiling, words);
 }
 
 using face::kLargeTrunk;
@@ -239,18 +240,18 @@ constexpr int kWide = face::kFeatureChannels;
 
 }  // namespace
 
-void launch_trunk(Stream& stream, const FaceJob& job, bool large, const Word* words) {
-  (large ? launch_line<LargeTrunk> : launch_line<SmallTrunk>)(stream, job, face::kTrunk, words);
+void launch_trunk(Stream& stream, const NetworkRun& run, bool large, const Word* words) {
+  (large ? launch_line<LargeTrunk> : launch_line<SmallTrunk>)(stream, run, face::kTrunk, words);
 }
 
-void launch_backbone(Stream& stream, const FaceJob& job, int level, const Word* words) {
-  launch_line<Line<Kind::Backbone, kWide, kWide, kWide>>(stream, job, face::kBackbones[level],
+void launch_backbone(Stream& stream, const NetworkRun& run, int level, const Word* words) {
+  launch_line<Line<Kind::Backbone, kWide, kWide, kWide>>(stream, run, face::kBackbones[level],
                                                          words);
 }
 
-void launch_neck(Stream& stream, const FaceJob& job, int level, bool large, const Word* words) {
+void launch_neck(Stream& stream, const NetworkRun& run, int level, bool large, const Word* words) {
   (large ? launch_line<Line<Kind::Neck, kWide, kWide, kWide>>
-         : launch_line<Line<Kind::Neck, kWide, kWide>>)(stream, job, face::kNecks[level], words);
+         : launch_line<Line<Kind::Neck, kWide, kWide>>)(stream, run, face::kNecks[level], words);
 }
 
 }  // namespace cudacam::cuda

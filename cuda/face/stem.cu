@@ -86,10 +86,10 @@ class SquareReader {
 
 /// Colour conversion, padding, the stem, its unit and the pooling. A block is one warp.
 __global__ void __launch_bounds__(kWarpSize, kStemWarpsPerMultiprocessor)
-    stem(const __grid_constant__ FaceJob job, const __grid_constant__ face::Readers readers,
+    stem(const __grid_constant__ NetworkRun run, const __grid_constant__ face::Readers readers,
          const __grid_constant__ Tiling tiling, const Word* __restrict__ words) {
-  if (blockIdx.x == 0 && threadIdx.x == 0) job.counters->candidates = 0;
-  const Tile tile = tiling.of_block(job.batch);
+  if (blockIdx.x == 0 && threadIdx.x == 0) run.counters->candidates = 0;
+  const Tile tile = tiling.of_block(run.batch);
   const Rect& rect = tile.rect;
   constexpr face::Tensor kOutput = face::kStemOutput;
 
@@ -98,7 +98,7 @@ __global__ void __launch_bounds__(kWarpSize, kStemWarpsPerMultiprocessor)
   UnitWalker<face::kStemChannels> unit(words + Pointwise<kStemInputs>::kWords, tile.size,
                                        rect.x - 1);
   Pooler<face::kStemChannels> pooler(
-      job.workspace + kOutput.start(job.batch, job.batch.pictures[tile.picture]), tile.size.width,
+      run.workspace + kOutput.start(run.batch, run.batch.pictures[tile.picture]), tile.size.width,
       rect);
 
   Quad window[2][kLanePixels + 1];
@@ -135,11 +135,11 @@ void launch_shrink(Stream& stream, const ColorReader& source, face::Shrinking sh
          shrinking, target.planes[0]);
 }
 
-void launch_stem(Stream& stream, const FaceJob& job, const face::Readers& readers,
+void launch_stem(Stream& stream, const NetworkRun& run, const face::Readers& readers,
                  const Word* words) {
-  const Tiling tiling(job.batch, 2, kStemColumns,
+  const Tiling tiling(run.batch, 2, kStemColumns,
                       kStemWarpsPerMultiprocessor * stream.device().limits().multiprocessors);
-  launch(stream, stem, {dim3(tiling.count()), kWarpSize}, job, readers, tiling, words);
+  launch(stream, stem, {dim3(tiling.count()), kWarpSize}, run, readers, tiling, words);
 }
 
 }  // namespace cudacam::cuda

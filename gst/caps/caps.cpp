@@ -145,7 +145,8 @@ CapsRef in_system_memory(GstCaps* caps) {
   return with_each_structure(caps, [](GstStructure*) {});
 }
 
-CapsRef with_device_memory(CapsRef caps) {
+CapsRef in_any_memory(CapsRef caps, bool has_gpu) {
+  if (!has_gpu) return caps;
   CapsRef on_device(
       gst_caps_make_writable(intersect(caps.get(), raw_caps(kDeviceFormats).get()).release()));
   gst_caps_set_features_simple(on_device.get(), gst_caps_features_from_string(kDeviceFeature));

@@ -46,8 +46,8 @@ CapsRef intersect(GstCaps* first, GstCaps* second);
 
 /// The same formats, all in system memory.
 CapsRef in_system_memory(GstCaps* caps);
-/// Follows caps in system memory with those of them that can be in device memory.
-CapsRef with_device_memory(CapsRef caps);
+/// With a GPU, follows caps in system memory with those of them that can be in device memory.
+CapsRef in_any_memory(CapsRef caps, bool has_gpu);
 
 /// Those of the caps that name device memory, or the others.
 CapsRef select_memory(GstCaps* caps, bool on_device);

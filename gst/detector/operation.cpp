@@ -40,9 +40,9 @@ class DetectorOperation final : public Operation {
     }
     if (settings.display && next.image.is_bayer()) {
       settings.display = false;
-      warn_once(warned_of_bayer_, Error(ErrorKind::Setting,
-                                        "display draws nothing on Bayer frames: put "
-                                        "cudabayer2rgb before the detector to see the boxes"));
+      bayer_warning_.post(element_, ErrorKind::Setting,
+                          "display draws nothing on Bayer frames: put "
+                          "cudabayer2rgb before the detector to see the boxes");
     }
     reporter_.open_results_file(settings.results_file);
     configuration_ = std::make_shared<const Configuration>(std::move(next));
@@ -101,6 +101,7 @@ class DetectorOperation final : public Operation {
     void finish(GstBuffer* output) override {
       if (!draws()) collect_results(output);
       owner_.reporter_.publish(output, results_, settings().updates);
+      mark_as_searched(output, owner_.element_, configuration_->image.size());
     }
 
    private:
@@ -130,11 +131,10 @@ class DetectorOperation final : public Operation {
     SearchRequest request{.direction = frame.shown, .purpose = settings.purpose()};
     if (settings.inside.empty()) return request;
     if (!trusted_regions(GST_BASE_TRANSFORM_SINK_PAD(element_), frame.buffer, image.size())) {
-      warn_once(
-          warned_of_regions_,
-          Error(ErrorKind::Format,
-                "Searching whole frames in spite of inside, because the earlier detector's "
-                "regions did not follow the picture. Crop, turn or mix before that detector"));
+      regions_warning_.post(
+          element_, ErrorKind::Format,
+          "Searching whole frames in spite of inside, because the earlier detector's "
+          "regions did not follow the picture. Crop, turn or mix before that detector");
       return request;
     }
     request.drops_repeats = true;
@@ -147,19 +147,14 @@ class DetectorOperation final : public Operation {
 
   void check_for_flood(const DetectorReport& report, const DetectorSettings& settings) {
     if (!report.truncated) {
-      warned_of_flood_ = false;
+      flood_warning_ = {};
     } else if (settings.masks()) {
       throw Error(ErrorKind::Setting, "A frame cannot be masked, as it has ",
                   factory_.flood_advice);
     } else {
-      warn_once(warned_of_flood_,
-                Error(ErrorKind::Setting, "Objects may be missing, as a frame has ",
-                      factory_.flood_advice));
+      flood_warning_.post(element_, ErrorKind::Setting, "Objects may be missing, as a frame has ",
+                          factory_.flood_advice);
     }
-  }
-
-  void warn_once(bool& has_warned, const Error& warning) const {
-    if (!std::exchange(has_warned, true)) post_warning(element_, warning);
   }
 
   GstElement* element_;
@@ -169,13 +164,13 @@ class DetectorOperation final : public Operation {
   std::shared_ptr<const Configuration> configuration_;
   FrameClock clock_;
   SearchSchedule schedule_;
-  bool warned_of_bayer_ = false;
-  bool warned_of_regions_ = false;
+  OneWarning bayer_warning_;
+  OneWarning regions_warning_;
 
   // For the output thread.
   ObjectHistory history_;
   Reporter reporter_;
-  bool warned_of_flood_ = false;
+  OneWarning flood_warning_;
 };
 
 }  // namespace

@@ -2,9 +2,6 @@
 
 #include <utility>
 
-#include "core/error.h"
-#include "gst/support/bus.h"
-
 namespace cudacam::gst {
 namespace {
 
@@ -23,19 +20,16 @@ void Reporter::open_results_file(const std::string& path) {
 
 void Reporter::publish(GstBuffer* frame, const FrameResults& results, Updates updates) {
   GstElement* element = context_.element();
-  if (!attach_analytics_metas(frame, results) && !std::exchange(has_warned_of_crowd_, true)) {
-    post_warning(element,
-                 Error(ErrorKind::Setting, "A frame has ", results.objects.size(),
-                       " objects, and only the first ", kMaxAnalyticsObjects,
-                       " get analytics metas. The region metas and other results are complete"));
+  if (!attach_analytics_metas(frame, results)) {
+    crowd_warning_.post(element, ErrorKind::Setting, "A frame has ", results.objects.size(),
+                        " objects, and only the first ", kMaxAnalyticsObjects,
+                        " get analytics metas. The region metas and other results are complete");
   }
   attach_region_metas(frame, results);
   if (file_) file_->write(json_line(frames_++, GST_BUFFER_PTS(frame), results), is_flushing_);
   const bool has_objects = !results.objects.empty();
   if (wants_message(updates, has_objects, std::exchange(had_objects_, has_objects))) {
-    OwnedStructure content = facedetect_message(frame, context_.transform->segment, results);
-    gst_element_post_message(element,
-                             gst_message_new_element(GST_OBJECT(element), content.release()));
+    post_report(element, facedetect_message(frame, context_.transform->segment, results));
   }
 }
 

@@ -7,6 +7,7 @@
 #include "gst/detector/settings.h"
 #include "gst/detector/writers.h"
 #include "gst/filter/operation.h"
+#include "gst/support/bus.h"
 
 namespace cudacam::gst {
 
@@ -26,7 +27,7 @@ class Reporter {
   std::optional<ResultsFile> file_;
   uint64_t frames_ = 0;
   bool had_objects_ = false;
-  bool has_warned_of_crowd_ = false;
+  OneWarning crowd_warning_;
   std::atomic<bool> is_flushing_ = false;
 };
 

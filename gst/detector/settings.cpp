@@ -1,6 +1,5 @@
 #include "gst/detector/settings.h"
 
-#include <algorithm>
 #include <climits>
 
 namespace cudacam::gst {
@@ -66,11 +65,6 @@ Properties DetectorSettings::properties() {
            "Path of a file that gets each frame's boxes as a line of JSON", Access::Stopped, false},
           results_file),
   };
-}
-
-Properties DetectorSettings::after(Properties own) {
-  std::ranges::move(properties(), std::back_inserter(own));
-  return own;
 }
 
 }  // namespace cudacam::gst

@@ -29,7 +29,7 @@ struct DetectorSettings {
 
   Properties properties();
   /// An element's own rows, and then these.
-  Properties after(Properties own);
+  Properties after(const Properties& own) { return joined({own, properties()}); }
 
   bool masks() const { return mask != MaskMode::None; }
   Purpose purpose() const {

@@ -3,7 +3,6 @@
 #include "gst/properties/object.h"
 #include "gst/properties/presets.h"
 #include "gst/support/bus.h"
-#include "gst/support/stream_lock.h"
 
 namespace cudacam::gst {
 namespace {
@@ -22,19 +21,11 @@ struct ElementClass {
 
 AsyncFilter& filter_of(void* element) { return *static_cast<Element*>(element)->filter; }
 
-/// Calls into the filter of an element, behind the exception barrier.
-template <class Result, class Body>
-Result call(void* element, Result failure, const Body& body) {
-  return guarded(GST_ELEMENT_CAST(element), failure, [&] { return body(filter_of(element)); });
-}
-
-template <class Body>
-gboolean succeeds(void* element, const Body& body) {
-  return call(element, FALSE, [&](AsyncFilter& filter) {
-    body(filter);
-    return TRUE;
-  });
-}
+/// A method of the filter that says whether it succeeded, as a `guarded` C function.
+template <auto kMethod>
+constexpr auto kForwarded = [](GstBaseTransform* self, auto... arguments) {
+  return guarded(self, [&]() -> gboolean { return (filter_of(self).*kMethod)(arguments...); });
+};
 
 void init_object_class(GObjectClass* object_class, const PropertyTable& properties) {
   install_properties(object_class, properties);
@@ -68,56 +59,36 @@ void init_element_class(GstElementClass* element_class, const ElementDescription
                                         description.classification, description.summary,
                                         "The cudacam contributors");
   element_class->post_message = kGuarded<post_message>;
-  const auto in_any_memory = [](CapsRef caps) {
-    return CUDACAM_HAVE_CUDA ? with_device_memory(std::move(caps)) : std::move(caps);
-  };
-  add_pad_template(element_class, GST_PAD_SINK, in_any_memory(description.sink_caps()));
-  add_pad_template(element_class, GST_PAD_SRC, in_any_memory(description.source_caps()));
+  add_pad_template(element_class, GST_PAD_SINK,
+                   in_any_memory(description.sink_caps(), CUDACAM_HAVE_CUDA));
+  add_pad_template(element_class, GST_PAD_SRC,
+                   in_any_memory(description.source_caps(), CUDACAM_HAVE_CUDA));
 }
 
 void init_negotiation(GstBaseTransformClass* base) {
   base->transform_caps = [](GstBaseTransform* self, GstPadDirection from, GstCaps* caps,
                             GstCaps* wanted) {
-    CapsRef other(call<GstCaps*>(self, nullptr, [&](AsyncFilter& filter) {
-      return filter.transform_caps(from, caps).release();
-    }));
+    CapsRef other = guarded(self, [&] { return filter_of(self).transform_caps(from, caps); });
     if (!other) return gst_caps_new_empty();
     return (wanted ? intersect(wanted, other.get()) : std::move(other)).release();
   };
   base->fixate_caps = [](GstBaseTransform* self, GstPadDirection from, GstCaps* caps,
                          GstCaps* other) {
-    return call<GstCaps*>(self, nullptr, [&](AsyncFilter& filter) {
-      return filter.fixate_caps(from, caps, CapsRef(other)).release();
-    });
+    return guarded(
+        self, [&] { return filter_of(self).fixate_caps(from, caps, CapsRef(other)).release(); });
   };
-  base->set_caps = [](GstBaseTransform* self, GstCaps* input, GstCaps* output) -> gboolean {
-    return call(self, false, [&](AsyncFilter& filter) { return filter.set_caps(input, output); });
-  };
-  base->propose_allocation = [](GstBaseTransform* self, GstQuery*, GstQuery* query) -> gboolean {
-    return call(self, false, [&](AsyncFilter& filter) { return filter.propose_allocation(query); });
-  };
-  base->decide_allocation = [](GstBaseTransform* self, GstQuery* query) {
-    return succeeds(self, [&](AsyncFilter& filter) { filter.decide_allocation(query); });
-  };
+  base->set_caps = kForwarded<&AsyncFilter::set_caps>;
+  base->propose_allocation = kForwarded<&AsyncFilter::propose_allocation>;
+  base->decide_allocation = kForwarded<&AsyncFilter::decide_allocation>;
 }
 
 void init_streaming(GstBaseTransformClass* base) {
-  base->start = [](GstBaseTransform* self) {
-    return succeeds(self, [](AsyncFilter& filter) { filter.start(); });
-  };
-  base->stop = [](GstBaseTransform* self) {
-    return succeeds(self, [](AsyncFilter& filter) { filter.stop(); });
-  };
-  base->src_event = [](GstBaseTransform* self, GstEvent* event) -> gboolean {
-    return call(self, false,
-                [&](AsyncFilter& filter) { return filter.handle_source_event(event); });
-  };
-  base->query = [](GstBaseTransform* self, GstPadDirection pad, GstQuery* query) -> gboolean {
-    return call(self, false, [&](AsyncFilter& filter) { return filter.handle_query(pad, query); });
-  };
+  base->start = kForwarded<&AsyncFilter::start>;
+  base->stop = kForwarded<&AsyncFilter::stop>;
+  base->src_event = kForwarded<&AsyncFilter::handle_source_event>;
+  base->query = kForwarded<&AsyncFilter::handle_query>;
   base->submit_input_buffer = [](GstBaseTransform* self, gboolean is_discont, GstBuffer* buffer) {
-    return call(self, GST_FLOW_ERROR,
-                [&](AsyncFilter& filter) { return filter.receive(BufferRef(buffer), is_discont); });
+    return guarded(self, [&] { return filter_of(self).receive(BufferRef(buffer), is_discont); });
   };
   // Frames leave through the output task, never through the base class.
   base->generate_output = [](GstBaseTransform*, GstBuffer** output) {
@@ -148,8 +119,9 @@ void init_class(gpointer type_class, gpointer data) noexcept {
 }
 
 gboolean activate_source_pad(GstPad* /*pad*/, GstObject* parent, GstPadMode mode, gboolean active) {
-  if (mode != GST_PAD_MODE_PUSH) return FALSE;
-  return active || succeeds(parent, [](AsyncFilter& filter) { filter.stop_output(); });
+  if (mode == GST_PAD_MODE_PUSH && !active)
+    guarded(parent, [&] { filter_of(parent).stop_output(); });
+  return mode == GST_PAD_MODE_PUSH;
 }
 
 /// The pad is open while the base class starts the element and then forgets its caps. Those that
@@ -158,16 +130,14 @@ void guard_activation(GstPad* sink_pad) {
   static const GstPadActivateModeFunction activate = GST_PAD_ACTIVATEMODEFUNC(sink_pad);
   gst_pad_set_activatemode_function(
       sink_pad, [](GstPad* pad, GstObject* parent, GstPadMode mode, gboolean active) {
-        if (!active) return activate(pad, parent, mode, active);
-        const StreamLock streaming(pad);
+        const StreamLock streaming = active ? lock_stream(pad) : nullptr;
         return activate(pad, parent, mode, active);
       });
 }
 
 /// The base class's `sink_event` could not tell upstream that a failure is only a stop.
 GstFlowReturn handle_sink_event(GstPad* /*pad*/, GstObject* parent, GstEvent* event) {
-  return call(parent, GST_FLOW_ERROR,
-              [&](AsyncFilter& filter) { return filter.handle_sink_event(event); });
+  return guarded(parent, [&] { return filter_of(parent).handle_sink_event(event); });
 }
 
 void init_instance(GTypeInstance* instance, gpointer type_class) noexcept {

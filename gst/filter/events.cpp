@@ -80,13 +80,6 @@ GstEvent* AsyncFilter::follow_orientation(GstEvent* event) {
   return reshaping(properties_.applied()).obeys_tag ? with_upright_tag(event) : event;
 }
 
-void AsyncFilter::adopt_orientation() {
-  const Direction now = orientation_.shown();
-  if (shown_.exchange(now) != now && reshaping(properties_.applied()).obeys_tag) {
-    configure(properties_.applied());
-  }
-}
-
 bool AsyncFilter::handle_source_event(GstEvent* event) {
   if (GST_EVENT_TYPE(event) == GST_EVENT_RECONFIGURE) ring_.excuse_frames_in_flight();
   return base_class().src_event(transform_, event);
@@ -98,7 +91,7 @@ void AsyncFilter::drain() {
 }
 
 void AsyncFilter::discard_frames() {
-  pause_output();
+  end_output(gst_pad_pause_task);
   for (Slot& slot : session_->slots) slot.abandon();
 }
 

@@ -27,16 +27,16 @@ class AsyncFilter {
               const PropertyTable& properties, GstDebugCategory* category);
 
   /// With the sink pad's stream lock.
-  void start();
-  void stop();
+  bool start();
+  bool stop();
   /// Wakes both threads and ends the output task, so that the pads can be deactivated.
-  void stop_output();
+  void stop_output() { end_output(gst_pad_stop_task); }
 
   CapsRef transform_caps(GstPadDirection from, GstCaps* caps) const;
   CapsRef fixate_caps(GstPadDirection from, GstCaps* caps, CapsRef candidates) const;
   bool set_caps(GstCaps* input, GstCaps* output);
-  bool propose_allocation(GstQuery* query) const;
-  void decide_allocation(GstQuery* query);
+  bool propose_allocation(GstQuery* decided, GstQuery* query) const;
+  bool decide_allocation(GstQuery* query);
 
   GstFlowReturn receive(BufferRef buffer, bool is_discont);
   GstFlowReturn handle_sink_event(GstEvent* event);
@@ -71,16 +71,16 @@ class AsyncFilter {
   }
 
   void start_output();
-  void pause_output();
+  void end_output(gboolean (*stop_or_pause)(GstPad*));
   void start_flushing();
   void forget_earlier_frames();
 
   Reshaping reshaping(const PropertyValues& values) const;
-  GstVideoTransferFunction transfer(const PropertyValues& values) const;
   bool offers_device_memory() const;
   void expect_caps(GstCaps* input);
   void adopt_caps(GstCaps* input, GstCaps* output);
   void apply_changed_settings();
+  void adopt_orientation();
   void configure(const PropertyValues& values);
   bool resume_current_caps();
 
@@ -95,7 +95,6 @@ class AsyncFilter {
   bool is_flushing() const;
   bool take_sink_event(GstEvent* event);
   GstEvent* follow_orientation(GstEvent* event);
-  void adopt_orientation();
   void drain();
   void discard_frames();
   void report_unseen_failure() const;

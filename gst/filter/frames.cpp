@@ -6,7 +6,6 @@
 
 #include "gst/filter/filter.h"
 #include "gst/meta/following.h"
-#include "gst/meta/regions.h"
 #include "gst/support/trace.h"
 
 #define GST_CAT_DEFAULT category_
@@ -86,11 +85,7 @@ GstFlowReturn AsyncFilter::begin_frame(Slot& slot, Frame input, const Formats& f
     base_class().copy_metadata(transform_, given, output.buffer.get());
     if (!keeps_shape) move_metas(given, output.buffer.get(), input.image.size(), formats.geometry);
   }
-  using enum Slot::Banding;
-  slot.begin(use, std::move(input), std::move(output),
-             !keeps_shape       ? Never
-             : ring_.is_empty() ? Wanted
-                                : NotNow);
+  slot.begin(use, std::move(input), std::move(output), ring_.is_empty());
   return GST_FLOW_OK;
 } catch (const std::exception& error) {
   first_error_->post(error);
@@ -145,8 +140,6 @@ BufferRef AsyncFilter::finish_frame(Slot& slot) try {
     return nullptr;
   }
   BufferRef frame = slot.finish();
-  if (description_.kind == ElementKind::Detector)
-    mark_as_searched(frame.get(), element(), slot.input_size());
   GST_LOG_OBJECT(transform_, "frame %" GST_TIME_FORMAT " took %" G_GINT64_FORMAT " ns",
                  GST_TIME_ARGS(GST_BUFFER_PTS(frame.get())), gint64{slot.busy_time().count()});
   if (stats_.count_frame(slot.busy_time()) && is_live_) {

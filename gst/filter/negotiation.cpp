@@ -58,10 +58,6 @@ Reshaping AsyncFilter::reshaping(const PropertyValues& values) const {
   return own;
 }
 
-GstVideoTransferFunction AsyncFilter::transfer(const PropertyValues& values) const {
-  return description_.transfer ? description_.transfer(values) : GST_VIDEO_TRANSFER_UNKNOWN;
-}
-
 bool AsyncFilter::offers_device_memory() const {
   {
     const std::scoped_lock lock(session_mutex_);
@@ -75,15 +71,12 @@ CapsRef AsyncFilter::transform_caps(GstPadDirection from, GstCaps* caps) const {
   const auto supported_on = [&](GstPadDirection pad) {
     return pad == GST_PAD_SINK ? description_.sink_caps() : description_.source_caps();
   };
-  const auto in_any_memory = [&](CapsRef plain) {
-    return device_memory ? with_device_memory(std::move(plain)) : std::move(plain);
-  };
-  const CapsRef given = intersect(caps, in_any_memory(supported_on(from)).get());
+  const CapsRef given = intersect(caps, in_any_memory(supported_on(from), device_memory).get());
   CapsRef other = in_system_memory(given.get());
   if (description_.kind == ElementKind::Converter) other = convert_caps(other.get(), from);
   other = reshape_caps(std::move(other), from, reshaping(properties_.current()));
   const GstPadDirection to = from == GST_PAD_SINK ? GST_PAD_SRC : GST_PAD_SINK;
-  return in_any_memory(intersect(other.get(), supported_on(to).get()));
+  return in_any_memory(intersect(other.get(), supported_on(to).get()), device_memory);
 }
 
 CapsRef AsyncFilter::fixate_caps(GstPadDirection from, GstCaps* caps, CapsRef candidates) const {
@@ -104,7 +97,7 @@ CapsRef AsyncFilter::fixate_caps(GstPadDirection from, GstCaps* caps, CapsRef ca
   fixate_size(fields, caps, shape);
   if (description_.kind != ElementKind::Converter)
     return CapsRef(gst_caps_fixate(chosen.release()));
-  return with_encoding(chosen.get(), transfer(values), transform_->srcpad);
+  return with_encoding(chosen.get(), description_.transfer(values), transform_->srcpad);
 }
 
 /// Settings that were made for new caps are negotiated with those, not checked against the old.
@@ -136,7 +129,7 @@ void AsyncFilter::adopt_caps(GstCaps* input, GstCaps* output) {
   GST_INFO_OBJECT(transform_, "%" GST_PTR_FORMAT " -> %" GST_PTR_FORMAT, input, output);
   negotiated_.emplace(Negotiated{CapsRef(gst_caps_ref(input)), CapsRef(gst_caps_ref(output)),
                                  formats, LayoutFinder(element(), formats.input)});
-  wanted_output_ = {reshaping(properties_.applied()), transfer(properties_.applied())};
+  wanted_output_ = {reshaping(properties_.applied()), description_.transfer(properties_.applied())};
   configure(properties_.applied());
   if (is_new_input) {
     forget_earlier_frames();
@@ -149,10 +142,17 @@ void AsyncFilter::apply_changed_settings() {
   properties_.apply_changes([&](const PropertyValues& values) { configure(values); });
 }
 
+void AsyncFilter::adopt_orientation() {
+  const Direction now = orientation_.shown();
+  if (shown_.exchange(now) != now && reshaping(properties_.applied()).obeys_tag) {
+    configure(properties_.applied());
+  }
+}
+
 /// If the output's shape or curve changes, the next frame negotiates its caps first.
 void AsyncFilter::configure(const PropertyValues& values) {
   if (!negotiated_) return session_->operation->configure(values, std::nullopt);
-  const std::pair wanted_output(reshaping(values), transfer(values));
+  const std::pair wanted_output(reshaping(values), description_.transfer(values));
   const int stride = values.as<CommonSettings>().stride;
   Formats& current = negotiated_->formats;
   Formats formats = current;
@@ -180,13 +180,14 @@ bool AsyncFilter::resume_current_caps() {
   return input && output && set_caps(input.get(), output.get());
 }
 
-bool AsyncFilter::propose_allocation(GstQuery* query) const {
+bool AsyncFilter::propose_allocation(GstQuery* /*decided*/, GstQuery* query) const {
   return session_->pools.propose(query, ring_.slots_in_use());
 }
 
-void AsyncFilter::decide_allocation(GstQuery* query) {
+bool AsyncFilter::decide_allocation(GstQuery* query) {
   drain();
   session_->pools.decide(query, ring_.slots_in_use());
+  return true;
 }
 
 }  // namespace cudacam::gst

@@ -52,7 +52,8 @@ class Job {
   /// On the streaming thread: says what is to be done with the frame.
   virtual FrameUse prepare(const FrameInfo& frame) = 0;
   /// For `Produce`: how far above and below a pixel its result depends on the input, as an even
-  /// number of rows. With it, a frame that keeps its shape may be enqueued as overlapping bands.
+  /// number of rows. With it, the frame may be enqueued as overlapping bands, so it must keep its
+  /// shape.
   virtual std::optional<int> reach() const { return std::nullopt; }
   /// On the streaming thread, except for `Ignore`: enqueues the work, without waiting.
   virtual void enqueue(const FrameViews& views) = 0;
@@ -130,7 +131,8 @@ struct ElementDescription {
   /// How the output's shape follows from the input's; without it they are the same.
   Reshaping (*reshaping)(const PropertyValues& values) = nullptr;
   /// For a converter: the curve that it applies unless downstream names another, or `UNKNOWN`.
-  GstVideoTransferFunction (*transfer)(const PropertyValues& values) = nullptr;
+  GstVideoTransferFunction (*transfer)(const PropertyValues&) =
+      [](const PropertyValues& /*values*/) { return GST_VIDEO_TRANSFER_UNKNOWN; };
 };
 
 /// `description` must be static.

@@ -3,17 +3,10 @@
 
 #include "core/error.h"
 #include "gst/filter/filter.h"
-#include "gst/support/stream_lock.h"
 
 #define GST_CAT_DEFAULT category_
 
 namespace cudacam::gst {
-namespace {
-
-/// Pausing or stopping a pad's task does not wait for one that another thread is stopping.
-void await_idle_task(GstPad* pad) { const StreamLock lock(pad); }
-
-}  // namespace
 
 AsyncFilter::AsyncFilter(GstBaseTransform* element, const ElementDescription& description,
                          const PropertyTable& properties, GstDebugCategory* category)
@@ -36,7 +29,7 @@ AsyncFilter::Session::Session(AsyncFilter& filter, const PropertyValues& values)
   }
 }
 
-void AsyncFilter::start() try {
+bool AsyncFilter::start() try {
   stats_.reset();
   first_error_->forget();
   properties_.start([&](const PropertyValues& values) {
@@ -50,14 +43,15 @@ void AsyncFilter::start() try {
   properties_.publish(CommonReadouts{has_gpu ? BackendKind::Cuda : BackendKind::Cpu});
   g_object_notify(G_OBJECT(transform_), "active-backend");
   start_output();
+  return true;
 } catch (...) {
   stop();
   throw;
 }
 
-void AsyncFilter::stop() {
+bool AsyncFilter::stop() {
   stop_output();
-  const StreamLock streaming(transform_->sinkpad);
+  const StreamLock streaming = lock_stream(transform_->sinkpad);
   std::unique_ptr<Session> session;
   {
     const std::scoped_lock lock(session_mutex_);
@@ -70,6 +64,7 @@ void AsyncFilter::stop() {
   orientation_ = {};
   shown_ = Direction::Identity;
   stats_.device_bytes = 0;
+  return true;
 }
 
 void AsyncFilter::start_output() {
@@ -91,16 +86,11 @@ void AsyncFilter::start_flushing() {
   if (session_) session_->operation->set_flushing(true);
 }
 
-void AsyncFilter::pause_output() {
+void AsyncFilter::end_output(gboolean (*stop_or_pause)(GstPad*)) {
   start_flushing();
-  gst_pad_pause_task(transform_->srcpad);
-  await_idle_task(transform_->srcpad);
-}
-
-void AsyncFilter::stop_output() {
-  start_flushing();
-  gst_pad_stop_task(transform_->srcpad);
-  await_idle_task(transform_->srcpad);
+  stop_or_pause(transform_->srcpad);
+  // Neither waits for a task that another thread is stopping.
+  const StreamLock idle = lock_stream(transform_->srcpad);
 }
 
 void AsyncFilter::forget_earlier_frames() {

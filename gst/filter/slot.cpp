@@ -37,17 +37,16 @@ Slot::Slot(Backend& backend, const Gpu* gpu, Operation& operation, TransferCount
 
 // ---- The streaming thread
 
-void Slot::begin(FrameUse use, Frame input, Frame output, Banding banding) try {
+void Slot::begin(FrameUse use, Frame input, Frame output, bool is_alone) try {
   const auto start = Clock::now();
   use_ = use;
-  input_size_ = input.image.size();
   const bool is_passed_on = !output.buffer;
   if (is_passed_on) input.buffer = with_writable_metas(std::move(input.buffer));
 
   if (!is_passed_on || use != FrameUse::Ignore) {
     input_.open(input, is_passed_on);
     if (!is_passed_on) output_.open(output);
-    use == FrameUse::Produce ? produce(banding) : read(is_passed_on);
+    use == FrameUse::Produce ? produce(is_alone) : read(is_passed_on);
     if (!input_.close_early() && !is_passed_on) input_buffer_ = std::move(input.buffer);
   }
 
@@ -58,17 +57,17 @@ void Slot::begin(FrameUse use, Frame input, Frame output, Banding banding) try {
   throw;
 }
 
-void Slot::produce(Banding banding) {
+void Slot::produce(bool is_alone) {
   const ImageInfo& image = input_.view().info;
   // Spare rows let each band have its margins to itself.
   constexpr int kSpareRows = 2 * kLongestBandReach * (std::ssize(kBandEnds) - 1);
   canvas_ = output_.canvas(is_worth_bands(image) ? kSpareRows : 0);
 
   const std::optional<int> reach = job_->reach();
-  if (banding != Banding::Never && input_.is_uploaded() && output_.is_downloaded() &&
-      is_worth_bands(image) && reach && *reach <= kLongestBandReach) {
+  if (input_.is_uploaded() && output_.is_downloaded() && is_worth_bands(image) && reach &&
+      *reach <= kLongestBandReach) {
     make_band_downloads();
-    if (banding == Banding::Wanted) return produce_in_bands(*reach);
+    if (is_alone) return produce_in_bands(*reach);
   }
   input_.bring(0, image.height);
   enqueue_job({input_.view(), canvas_});

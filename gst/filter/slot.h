@@ -10,13 +10,6 @@ namespace cudacam::gst {
 /// The queue, the job and the buffers of one frame in flight. It puts their steps in order.
 class Slot {
  public:
-  /// How a frame that is large enough may be cut into bands, so that its own transfers overlap.
-  enum class Banding {
-    Never,   ///< It changes shape.
-    NotNow,  ///< Other frames keep the GPU busy.
-    Wanted,
-  };
-
   /// `gpu` is null on the CPU back end.
   Slot(Backend& backend, const Gpu* gpu, Operation& operation, TransferCounts& counts);
   ~Slot() { abandon(); }
@@ -25,19 +18,19 @@ class Slot {
 
   Job& job() const { return *job_; }
 
-  /// Enqueues a frame's whole way. Without an output buffer, the input is passed on.
-  void begin(FrameUse use, Frame input, Frame output, Banding banding);
+  /// Enqueues a frame's whole way. Without an output buffer, the input is passed on. A large frame
+  /// that `is_alone` is cut into bands, so that its own transfers overlap.
+  void begin(FrameUse use, Frame input, Frame output, bool is_alone);
   /// Waits for the frame, and gives up the buffer to push.
   BufferRef finish();
   /// Lets go of a frame that will not be pushed.
   void abandon() noexcept;
 
-  Size input_size() const { return input_size_; }
   /// What `begin` and `finish` took for the last frame.
   std::chrono::nanoseconds busy_time() const { return busy_time_; }
 
  private:
-  void produce(Banding banding);
+  void produce(bool is_alone);
   void produce_in_bands(int reach);
   void read(bool is_passed_on);
   void enqueue_drawing();
@@ -55,7 +48,6 @@ class Slot {
   InputTransfer input_;
   OutputTransfer output_;
   ImageView canvas_;
-  Size input_size_;
   FrameUse use_ = FrameUse::Ignore;
   std::chrono::nanoseconds busy_time_{};
 };

@@ -66,10 +66,6 @@ struct HostAllocator {
   AllocatorState state;
 };
 
-struct HostAllocatorClass {
-  GstAllocatorClass parent;
-};
-
 AllocatorState& state_of(void* allocator) { return static_cast<HostAllocator*>(allocator)->state; }
 
 GQuark origin_quark() { return g_quark_from_static_string("cudacam-memory-origin"); }
@@ -97,7 +93,7 @@ GstMemory* allocate(GstAllocator* allocator, gsize size, GstAllocationParams* pa
 
 GType host_allocator_type() {
   static const GType type = g_type_register_static_simple(
-      GST_TYPE_ALLOCATOR, "GstCudacamHostAllocator", sizeof(HostAllocatorClass),
+      GST_TYPE_ALLOCATOR, "GstCudacamHostAllocator", sizeof(GstAllocatorClass),
       [](gpointer klass, gpointer) {
         GST_ALLOCATOR_CLASS(klass)->alloc = allocate;
         G_OBJECT_CLASS(klass)->finalize = [](GObject* object) {

@@ -6,9 +6,6 @@
 #include <cstdlib>
 #include <utility>
 
-#include "core/error.h"
-#include "gst/support/bus.h"
-
 namespace cudacam::gst {
 namespace {
 
@@ -74,10 +71,10 @@ std::optional<FrameLayout> LayoutFinder::find(GstBuffer* buffer, int stride) {
 
   const bool is_guessed = image.is_bayer() && stride == 0 && !declared;
   if (image.is_bayer() && stride != 0) layout.strides[0] = stride;
-  if (!image.is_bayer() && stride != 0 && !std::exchange(warned_of_stride_, true)) {
-    post_warning(element_,
-                 Error(ErrorKind::Setting, "stride has no effect with ", image.layout().name,
-                       " input. Set plane-strides on a rawvideoparse before this element"));
+  if (!image.is_bayer() && stride != 0) {
+    stride_warning_.post(element_, ErrorKind::Setting, "stride has no effect with ",
+                         image.layout().name,
+                         " input. Set plane-strides on a rawvideoparse before this element");
   }
   if (is_guessed) {
     const std::optional<ptrdiff_t> guess = stride_from_size(size);
@@ -138,10 +135,10 @@ std::optional<ptrdiff_t> LayoutFinder::stride_from_size(ptrdiff_t size) {
   if (wider != padded_.end() && span_of(*wider) <= size) return std::nullopt;
   if (size % (kCommonAlignment * image.height) == 0) return std::nullopt;
   if (last_stride_ != usual && !repeats_size) return std::nullopt;
-  if (size > usual * image.height && !std::exchange(warned_of_size_, true)) {
-    post_warning(element_, Error(ErrorKind::Format, "A buffer of ", size,
-                                 " bytes has more than its ", image.height, " rows of ", usual,
-                                 " bytes. If the picture is slanted, set the stride property"));
+  if (size > usual * image.height) {
+    size_warning_.post(element_, ErrorKind::Format, "A buffer of ", size,
+                       " bytes has more than its ", image.height, " rows of ", usual,
+                       " bytes. If the picture is slanted, set the stride property");
   }
   return usual;
 }

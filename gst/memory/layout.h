@@ -5,6 +5,7 @@
 #include <set>
 
 #include "gst/caps/caps.h"
+#include "gst/support/bus.h"
 
 namespace cudacam::gst {
 
@@ -38,8 +39,8 @@ class LayoutFinder {
   // Only to doubt a buffer of an odd size, never to read one.
   ptrdiff_t last_stride_ = format_.default_layout.strides[0];
   ptrdiff_t last_size_ = 0;
-  bool warned_of_size_ = false;
-  bool warned_of_stride_ = false;
+  OneWarning size_warning_;
+  OneWarning stride_warning_;
 };
 
 /// Throws if the `stride` property is too small for the format.

@@ -11,29 +11,27 @@
 namespace cudacam::gst {
 namespace {
 
-/// Upstream's CUDA pool corrects the size to its own pitch.
-guint buffer_size_of(GstBufferPool* pool) {
-  const OwnedStructure config(gst_buffer_pool_get_config(pool));
-  guint size = 0;
-  gst_buffer_pool_config_get_params(config.get(), nullptr, &size, nullptr, nullptr);
-  return size;
-}
+struct PoolConfig {
+  explicit PoolConfig(GstBufferPool* pool) {
+    const OwnedStructure config(gst_buffer_pool_get_config(pool));
+    gst_buffer_pool_config_get_params(config.get(), nullptr, &buffer_size, &min_buffers, nullptr);
+    gst_buffer_pool_config_get_allocator(config.get(), &allocator, nullptr);
+  }
 
-/// The pool owns it. Null stands for the default.
-GstAllocator* allocator_of(GstBufferPool* pool) {
-  const OwnedStructure config(gst_buffer_pool_get_config(pool));
-  GstAllocator* allocator = nullptr;
-  gst_buffer_pool_config_get_allocator(config.get(), &allocator, nullptr);
-  return allocator;
-}
+  guint buffer_size = 0;  ///< Upstream's CUDA pool corrects it to its own pitch.
+  guint min_buffers = 0;
+  GstAllocator* allocator = nullptr;  ///< The pool owns it. Null stands for the default.
+};
 
 /// The pool may be that of another cudacam element downstream.
-bool posts_its_failures(GstBufferPool* pool) { return is_host_allocator(allocator_of(pool)); }
+bool posts_its_failures(GstBufferPool* pool) {
+  return is_host_allocator(PoolConfig(pool).allocator);
+}
 
 /// Such a pool is no better than our own, and ends the process when memory runs out.
 bool uses_the_plain_heap(GstBufferPool* pool) {
   const GType type = G_OBJECT_TYPE(pool);
-  const GstAllocator* allocator = allocator_of(pool);
+  const GstAllocator* allocator = PoolConfig(pool).allocator;
   const ObjectRef<GstAllocator> heap(gst_allocator_find(GST_ALLOCATOR_SYSMEM));
   return (type == GST_TYPE_BUFFER_POOL || type == GST_TYPE_VIDEO_BUFFER_POOL) &&
          (!allocator || allocator == heap.get());
@@ -50,9 +48,7 @@ void empty_on_disposal(GstBufferPool* pool) {
 
 /// Upstream's CUDA pool ignores its minimum, and would allocate while frames stream.
 void fill(GstBufferPool* pool) {
-  guint least = 0;
-  gst_buffer_pool_config_get_params(OwnedStructure(gst_buffer_pool_get_config(pool)).get(), nullptr,
-                                    nullptr, &least, nullptr);
+  const guint least = PoolConfig(pool).min_buffers;
   std::vector<BufferRef> buffers(least);
   for (BufferRef& buffer : buffers) {
     GstBuffer* acquired = nullptr;
@@ -60,7 +56,7 @@ void fill(GstBufferPool* pool) {
     if (flow == GST_FLOW_FLUSHING) return;
     if (flow != GST_FLOW_OK) {
       throw Error(ErrorKind::Memory, "Cannot allocate ", least, " output frames of ",
-                  buffer_size_of(pool), " bytes: out of GPU memory");
+                  PoolConfig(pool).buffer_size, " bytes: out of GPU memory");
     }
     buffer.reset(acquired);
   }
@@ -112,8 +108,9 @@ bool Pools::propose(GstQuery* query, guint slots_in_use) const {
   const guint min_buffers = held + (passes_input_on_ ? held_downstream_ : 0);
   const PoolRef pool =
       needs_pool ? create_pool(caps, format, input_allocator_.get(), min_buffers) : nullptr;
-  gst_query_add_allocation_pool(
-      query, pool.get(), pool ? buffer_size_of(pool.get()) : format.default_size, min_buffers, 0);
+  gst_query_add_allocation_pool(query, pool.get(),
+                                pool ? PoolConfig(pool.get()).buffer_size : format.default_size,
+                                min_buffers, 0);
   if (!format.on_device) gst_query_add_allocation_param(query, input_allocator_.get(), nullptr);
   if (!passes_input_on_ || downstream_reads_video_meta_ || format.on_device) {
     gst_query_add_allocation_meta(query, GST_VIDEO_META_API_TYPE, nullptr);
@@ -159,8 +156,8 @@ void Pools::decide(GstQuery* query, guint slots_in_use) {
   // Downstream's count, if it gives one, includes the frame that is being pushed.
   const guint min_buffers = gpu_ ? slots_in_use + std::max(held_downstream_, 1u) : 0;
   if (!pool) pool = create_pool(caps, format, output_allocator_.get(), min_buffers);
-  gst_query_set_nth_allocation_pool(query, 0, pool.get(), buffer_size_of(pool.get()), min_buffers,
-                                    0);
+  gst_query_set_nth_allocation_pool(query, 0, pool.get(), PoolConfig(pool.get()).buffer_size,
+                                    min_buffers, 0);
 }
 
 GstFlowReturn Pools::acquire_output(BufferRef& buffer) const {
@@ -176,8 +173,9 @@ GstFlowReturn Pools::acquire_output(BufferRef& buffer) const {
   buffer.reset(acquired);
   if (flow == GST_FLOW_OK || flow == GST_FLOW_FLUSHING) return flow;
   if (posts_its_failures(pool.get())) return GST_FLOW_ERROR;
-  throw Error(ErrorKind::Memory, "Cannot allocate an output frame of ", buffer_size_of(pool.get()),
-              " bytes: out of ", gpu_ ? "GPU memory" : "memory");
+  throw Error(ErrorKind::Memory, "Cannot allocate an output frame of ",
+              PoolConfig(pool.get()).buffer_size, " bytes: out of ",
+              gpu_ ? "GPU memory" : "memory");
 }
 
 }  // namespace cudacam::gst

@@ -169,30 +169,20 @@ gchar** preset_names(GstPreset* element) {
 
 gchar** property_names(GstPreset* element) { return to_strv(saved_names(element)); }
 
-/// A preset's failure is a warning, since the element works on without it.
-template <auto kMethod>
-constexpr decltype(kMethod) kWarning = [](GstPreset* element, auto... arguments) {
-  try {
-    return kMethod(element, arguments...);
-  } catch (const std::exception& error) {
-    post_warning(GST_ELEMENT(element), error);
-    return decltype(kMethod(element, arguments...)){};
-  }
-};
-
 }  // namespace
 
+/// A preset's failure is a warning, since the element works on without it.
 void add_preset_interface(GType type) {
   const auto init = [](gpointer table, gpointer) {
     auto* interface = static_cast<GstPresetInterface*>(table);
-    interface->get_preset_names = kWarning<preset_names>;
-    interface->get_property_names = kWarning<property_names>;
-    interface->load_preset = kWarning<load>;
-    interface->save_preset = kWarning<save>;
-    interface->rename_preset = kWarning<rename>;
-    interface->delete_preset = kWarning<remove>;
-    interface->set_meta = kWarning<set_meta>;
-    interface->get_meta = kWarning<get_meta>;
+    interface->get_preset_names = kGuarded<preset_names, post_warning>;
+    interface->get_property_names = kGuarded<property_names, post_warning>;
+    interface->load_preset = kGuarded<load, post_warning>;
+    interface->save_preset = kGuarded<save, post_warning>;
+    interface->rename_preset = kGuarded<rename, post_warning>;
+    interface->delete_preset = kGuarded<remove, post_warning>;
+    interface->set_meta = kGuarded<set_meta, post_warning>;
+    interface->get_meta = kGuarded<get_meta, post_warning>;
   };
   const GInterfaceInfo info{init, nullptr, nullptr};
   g_type_add_interface_static(type, GST_TYPE_PRESET, &info);

@@ -74,7 +74,7 @@ void PropertyStore::start(const Consumer& consumer) {
   read_files();
   consumer(applied_);
   void_names_.clear();
-  warn_of_void_settings();
+  warn_of_void(table_.with(applied_), void_names_);
 }
 
 void PropertyStore::read_files() {
@@ -123,7 +123,7 @@ void PropertyStore::apply_changes(const Consumer& consumer) {
     }
   }
   for (const auto& [name, refusal] : refusals) undo(name, wanted->by_name.at(name), refusal);
-  warn_of_void_settings();
+  warn_of_void(table_.with(applied_), void_names_);
 }
 
 std::optional<Error> PropertyStore::offer(const PropertyValues& values,
@@ -151,14 +151,14 @@ void PropertyStore::undo(std::string_view name, const Value& refused, const Erro
                Error(refusal.origin(), refusal.what(), " (", name, " keeps its last good value)"));
 }
 
-void PropertyStore::warn_of_void_settings() {
-  for (const Property& row : table_.with(applied_)) {
-    if (!row.voided_by || row.value == table_.find(row.name())->value) {
-      void_names_.erase(row.name());
-    } else if (void_names_.insert(row.name()).second) {
-      post_warning(element_,
-                   Error(ErrorKind::Setting, row.name(), " has no effect with ", row.voided_by));
-    }
+void PropertyStore::warn_of_void(const Properties& rows, std::set<std::string_view>& warned) const {
+  const std::set<std::string_view> before = std::exchange(warned, {});
+  for (const Property& row : rows) {
+    if (!row.voided_by || row.value == table_.find(row.name())->value) continue;
+    warned.insert(row.name());
+    if (before.contains(row.name())) continue;
+    post_warning(element_,
+                 Error(ErrorKind::Setting, row.name(), " has no effect with ", row.voided_by));
   }
 }
 

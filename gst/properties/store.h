@@ -46,12 +46,14 @@ class PropertyStore {
   /// Hands over what has changed, if anything has. A change that `consumer` refuses is undone
   /// with a warning; the others still apply.
   void apply_changes(const Consumer& consumer);
+  /// Warns of those rows that are void and not at their default. `warned` has the names of those
+  /// that were so the last time, which get no second warning.
+  void warn_of_void(const Properties& rows, std::set<std::string_view>& warned) const;
 
  private:
   void read_files();
   std::optional<Error> offer(const PropertyValues& values, const Consumer& consumer);
   void undo(std::string_view name, const Value& refused, const Error& refusal);
-  void warn_of_void_settings();
 
   GstElement* element_;
   const PropertyTable& table_;

@@ -65,6 +65,8 @@ struct Property {
 
 using Properties = std::vector<Property>;
 
+Properties joined(std::initializer_list<Properties> lists);
+
 /// `Stored` is the alternative of `Value` that holds the field.
 template <class Stored, class Field>
 Property property_of(const PropertyInfo& info, GType type, Field& field, double least = 0,
@@ -75,13 +77,31 @@ Property property_of(const PropertyInfo& info, GType type, Field& field, double 
   return {info, type, static_cast<Stored>(field), assign, least, most};
 }
 
-Property bool_property(const PropertyInfo& info, bool& field);
-Property int_property(const PropertyInfo& info, int& field, int least, int most);
-Property uint_property(const PropertyInfo& info, int& field, int least, int most);
-Property double_property(const PropertyInfo& info, double& field, double least, double most);
-Property string_property(const PropertyInfo& info, std::string& field);
+inline Property bool_property(const PropertyInfo& info, bool& field) {
+  return property_of<bool>(info, G_TYPE_BOOLEAN, field);
+}
+
+inline Property int_property(const PropertyInfo& info, int& field, int least, int most) {
+  return property_of<int>(info, G_TYPE_INT, field, least, most);
+}
+
+inline Property uint_property(const PropertyInfo& info, int& field, int least, int most) {
+  return property_of<int>(info, G_TYPE_UINT, field, least, most);
+}
+
+inline Property double_property(const PropertyInfo& info, double& field, double least,
+                                double most) {
+  return property_of<double>(info, G_TYPE_DOUBLE, field, least, most);
+}
+
+inline Property string_property(const PropertyInfo& info, std::string& field) {
+  return property_of<std::string>(info, G_TYPE_STRING, field);
+}
+
 /// Any fraction above 0.
-Property fraction_property(const PropertyInfo& info, Fraction& field);
+inline Property fraction_property(const PropertyInfo& info, Fraction& field) {
+  return property_of<Fraction>(info, GST_TYPE_FRACTION, field);
+}
 
 /// `read(path)` gives a `std::shared_ptr<const Content>`, or throws `Error`. It is also called for
 /// an empty path.
@@ -121,18 +141,12 @@ struct PropertyTable {
 /// The arguments hold the defaults.
 template <class... Settings>
 PropertyTable table_of(Settings... defaults) {
-  static constexpr auto kRowsOf = [](Settings... each) {
-    Properties all;
-    for (const Properties& rows : {each.properties()...}) {
-      all.insert(all.end(), rows.begin(), rows.end());
-    }
-    return all;
-  };
-  return {kRowsOf(std::move(defaults)...),
-          [](const PropertyValues& values) { return kRowsOf(values.as<Settings>()...); }};
+  return {joined({defaults.properties()...}), [](const PropertyValues& values) {
+            return joined({values.as<Settings>().properties()...});
+          }};
 }
 
 /// The rows of `first`, then those of `second`.
-PropertyTable join(PropertyTable first, const PropertyTable& second);
+PropertyTable join(const PropertyTable& first, const PropertyTable& second);
 
 }  // namespace cudacam::gst

@@ -3,9 +3,6 @@
 #include <new>
 #include <utility>
 
-#include "core/error.h"
-#include "gst/support/handles.h"
-
 namespace cudacam::gst {
 namespace {
 
@@ -45,6 +42,11 @@ void post_error(GstElement* element, const std::exception& error) noexcept {
 
 void post_warning(GstElement* element, const std::exception& error) noexcept {
   post(element, GST_MESSAGE_WARNING, error);
+}
+
+void post_report(GstElement* element, OwnedStructure content) {
+  gst_element_post_message(element,
+                           gst_message_new_element(GST_OBJECT(element), content.release()));
 }
 
 void FirstError::post(const std::exception& error) noexcept {

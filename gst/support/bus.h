@@ -8,12 +8,26 @@
 #include <memory>
 #include <mutex>
 #include <type_traits>
+#include <utility>
+
+#include "core/error.h"
+#include "gst/support/handles.h"
 
 namespace cudacam::gst {
 
 /// The domain and code come from the `ErrorKind` of an `Error`.
 void post_error(GstElement* element, const std::exception& error) noexcept;
 void post_warning(GstElement* element, const std::exception& error) noexcept;
+void post_report(GstElement* element, OwnedStructure content);
+
+/// A warning that is posted only the first time.
+struct OneWarning {
+  void post(GstElement* element, const Error::Origin& origin, const auto&... pieces) {
+    if (!std::exchange(is_posted, true)) post_warning(element, Error(origin, pieces...));
+  }
+
+  bool is_posted = false;
+};
 
 /// Posts the failure that ends an element's stream, and none of those that follow from it.
 /// Any thread may use it, even once the element is gone. None learns of the failure before the bus
@@ -53,39 +67,21 @@ class UnreadMessages {
   std::atomic<bool> has_warned_ = false;
 };
 
-/// Runs the body of a C callback. An exception becomes a bus error and the result `failure`.
-template <class Result, class Body>
-Result guarded(GstElement* element, Result failure, const Body& body) noexcept {
-  try {
-    return body();
-  } catch (const std::exception& error) {
-    post_error(element, error);
-    return failure;
-  }
+/// Runs the body of a C callback. An exception becomes a message, and the result that means
+/// failure.
+template <auto kPost = post_error, class Body, class Result = std::invoke_result_t<Body>>
+Result guarded(void* element, const Body& body) noexcept try {
+  return body();
+} catch (const std::exception& error) {
+  kPost(GST_ELEMENT_CAST(element), error);
+  if constexpr (std::is_same_v<Result, GstFlowReturn>) return GST_FLOW_ERROR;
+  return Result();
 }
-
-template <class Body>
-void guarded(GstElement* element, const Body& body) noexcept {
-  guarded(element, false, [&] {
-    body();
-    return true;
-  });
-}
-
-template <class Result>
-inline constexpr Result kFailure{};
-template <>
-inline constexpr GstFlowReturn kFailure<GstFlowReturn> = GST_FLOW_ERROR;
 
 /// `kCallback`, whose first argument is the element, as a `guarded` function.
-template <auto kCallback>
+template <auto kCallback, auto kPost = post_error>
 inline constexpr decltype(kCallback) kGuarded = [](auto* element, auto... arguments) {
-  const auto body = [&] { return kCallback(element, arguments...); };
-  if constexpr (std::is_void_v<decltype(body())>) {
-    guarded(GST_ELEMENT_CAST(element), body);
-  } else {
-    return guarded(GST_ELEMENT_CAST(element), kFailure<decltype(body())>, body);
-  }
+  return guarded<kPost>(element, [&] { return kCallback(element, arguments...); });
 };
 
 }  // namespace cudacam::gst

@@ -30,6 +30,11 @@ using PoolRef = ObjectRef<GstBufferPool>;
 using OwnedStructure = std::unique_ptr<GstStructure, Releaser<gst_structure_free>>;
 using OwnedText = std::unique_ptr<gchar, Releaser<g_free>>;
 using OwnedError = std::unique_ptr<GError, Releaser<g_error_free>>;
+using StreamLock = std::unique_ptr<GRecMutexLocker, Releaser<g_rec_mutex_locker_free>>;
+
+inline StreamLock lock_stream(GstPad* pad) {
+  return StreamLock(g_rec_mutex_locker_new(GST_PAD_GET_STREAM_LOCK(pad)));
+}
 
 class OwnedValue {
  public:

@@ -54,7 +54,7 @@ class BayerOperation final : public Operation {
     sensor_.configure(properties.sensor, settings, formats);
     if (formats) {
       reach_ = band_reach(formats->input.image, formats->output.image, settings);
-      warn_of(properties.made_void_by(formats->input.image));
+      context_.properties.warn_of_void(properties.made_void_by(formats->input.image), void_names_);
       input_rows_ = formats->input.image.height;
     }
     settings_ = std::move(settings);
@@ -93,25 +93,11 @@ class BayerOperation final : public Operation {
     double elapsed_seconds_ = 0;
   };
 
-  void warn_of(const Properties& void_rows) {
-    const std::set<std::string_view> warned = std::exchange(void_names_, {});
-    for (const Property& row : void_rows) {
-      if (row.value == context_.properties.table().find(row.name())->value) continue;
-      void_names_.insert(row.name());
-      if (warned.contains(row.name())) continue;
-      post_warning(context_.element(),
-                   Error(ErrorKind::Setting, row.name(), " has no effect with ", row.voided_by));
-    }
-  }
-
   void publish(const BayerReport& report, GstBuffer* frame) {
     sensor_.observe(report);
     context_.properties.publish(BayerReadouts(report));
     if (!report.statistics) return;
-    OwnedStructure content = describe(*report.statistics, GST_BUFFER_PTS(frame));
-    gst_element_post_message(
-        context_.element(),
-        gst_message_new_element(GST_OBJECT(context_.element()), content.release()));
+    post_report(context_.element(), describe(*report.statistics, GST_BUFFER_PTS(frame)));
   }
 
   OperationContext context_;

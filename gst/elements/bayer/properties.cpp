@@ -198,16 +198,15 @@ BayerProperties::BayerProperties(const BayerSettings& defaults)
       color_matrix(defaults.auto_color_matrix ? kAutomaticMatrix : "1 0 0; 0 1 0; 0 0 1") {}
 
 Properties BayerProperties::properties() {
-  Properties all = {bool_property({"post-statistics", "Post statistics",
-                                   "Post a bayer-statistics element message for each frame"},
-                                  plain.gather_statistics)};
-  for (const Properties& rows :
-       {sensor_properties(*this), cleaning_properties(plain), tone_properties(*this),
-        sensor.properties(exposure == Control::Auto), color_properties(*this),
-        geometry_properties(*this)}) {
-    all.insert(all.end(), rows.begin(), rows.end());
-  }
-  return all;
+  return joined({{bool_property({"post-statistics", "Post statistics",
+                                 "Post a bayer-statistics element message for each frame"},
+                                plain.gather_statistics)},
+                 sensor_properties(*this),
+                 cleaning_properties(plain),
+                 tone_properties(*this),
+                 sensor.properties(exposure == Control::Auto),
+                 color_properties(*this),
+                 geometry_properties(*this)});
 }
 
 Properties BayerProperties::made_void_by(const ImageInfo& input) {

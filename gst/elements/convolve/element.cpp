@@ -113,13 +113,10 @@ class Convolve final : public Operation {
       settings.rectangles = std::move(*boxes);
       return settings;
     }
-    if (!std::exchange(has_warned_of_regions_, true)) {
-      post_warning(element_,
-                   Error(ErrorKind::Format,
-                         "Filtering whole frames in spite of region, because an element after a "
-                         "detector drops its regions, or moves the picture without them. Put that "
-                         "element before the detector, or use the detector's mask property"));
-    }
+    regions_warning_.post(element_, ErrorKind::Format,
+                          "Filtering whole frames in spite of region, because an element after a "
+                          "detector drops its regions, or moves the picture without them. Put that "
+                          "element before the detector, or use the detector's mask property");
     settings.region = Region::Frame;
     return settings;
   }
@@ -130,7 +127,7 @@ class Convolve final : public Operation {
   std::string text_;
   FilterSettings filter_;
   ConvolveSettings settings_;
-  bool has_warned_of_regions_ = false;
+  OneWarning regions_warning_;
 };
 
 CapsRef supported_caps() { return merge(raw_caps(), bayer_caps(BayerFormats::Unpacked)); }

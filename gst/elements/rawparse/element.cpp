@@ -185,11 +185,8 @@ GstFlowReturn handle_frame(GstBaseParse* parse, GstBaseParseFrame* frame, gint* 
   GstBuffer* output =
       gst_buffer_copy_region(frame->buffer, GST_BUFFER_COPY_ALL, 0, framing.rows_size());
   const guint64 index = state.frames_of_earlier_files + framing.frames_before(frame->offset);
-  if (!state.upstream_has_time || !GST_BUFFER_PTS_IS_VALID(frame->buffer)) {
-    GST_BUFFER_PTS(output) = framing.time_of(index);
-  } else {
-    GST_BUFFER_PTS(output) = GST_BUFFER_PTS(frame->buffer);
-  }
+  const bool is_timed = state.upstream_has_time && GST_BUFFER_PTS_IS_VALID(frame->buffer);
+  GST_BUFFER_PTS(output) = is_timed ? GST_BUFFER_PTS(frame->buffer) : framing.time_of(index);
   GST_LOG_OBJECT(parse, "frame %" G_GUINT64_FORMAT " at %" GST_TIME_FORMAT, index,
                  GST_TIME_ARGS(GST_BUFFER_PTS(output)));
   GST_BUFFER_DTS(output) = GST_BUFFER_PTS(output);

@@ -115,6 +115,16 @@ TEST(CascadeModel, RefusesDamageAndSaysWhere) {
   for (const auto& [xml, cause] : cases) expect_refusal(TemporaryFile(xml).path(), cause);
 }
 
+TEST(CascadeModel, AnErrorKeepsThePlaceWhereItArose) {
+  const TemporaryFile file(replaced(small_model(), "4. 5.", "4."));
+  try {
+    load_model(file.path());
+    ADD_FAILURE() << "a node without one of its leaves was taken";
+  } catch (const Error& error) {
+    EXPECT_EQ(std::filesystem::path(error.origin().location.file).filename(), "model_xml.cpp");
+  }
+}
+
 TEST(CascadeModel, RefusesWhatIsNoModelFile) {
   expect_refusal("/no/such/model.xml", "No such file");
   expect_refusal("no_such_model.xml", "opencv-data");
