@@ -57,6 +57,7 @@ support_dep = declare_dependency(
 test_options = ['optimization=0']
 
 executable('kernel-tests', 'support/main.cpp', kernel_test_sources,
+  cpp_pch: 'support/precompiled.h',
   implicit_include_directories: false,
   dependencies: [support_dep, highway_dep, test_libraries['gtest'], dependency('zlib')],
   override_options: test_options,
@@ -85,6 +86,7 @@ rig_dep = declare_dependency(
 )
 
 executable('element-tests', 'support/main.cpp', element_test_sources,
+  cpp_pch: 'support/precompiled.h',
   implicit_include_directories: false,
   dependencies: [rig_dep, test_libraries['nlohmann_json'],
                  test_libraries['gstreamer-controller-1.0']],
@@ -95,6 +97,7 @@ executable('element-tests', 'support/main.cpp', element_test_sources,
 subdir('faults')
 subdir('example')
 executable('fault-tests', fault_sources, example_sources,
+  cpp_pch: 'support/precompiled.h',
   objects: plugin.extract_all_objects(recursive: false),
   link_args: fault_link_args,
   implicit_include_directories: false,
