@@ -4,7 +4,6 @@
 #include "core/bayer/analysis.h"
 #include "cuda/bayer/cells.cuh"
 #include "cuda/groups.cuh"
-#include "cuda/hasty_launch.cuh"
 
 namespace cudacam::cuda::bayer {
 namespace {
@@ -134,8 +133,6 @@ __global__ void __launch_bounds__(BlockTeam::kThreads, 1)
   auto& memory = *reinterpret_cast<AnalysisMemory*>(shared_memory);
   if (data.tuning) bring_into_cache(*data.tuning);
   Analysis(BlockTeam(), plan, data, memory).run();
-  // Any sooner, and its blocks would keep other streams' out while they wait.
-  admit_next_kernel();
 
   copy_controls(&working->measurements.controls, memory.controls, threadIdx.x);
   copy_controls(&reported->controls, memory.controls, threadIdx.x);

@@ -1,7 +1,6 @@
 // Defect correction and temporal denoising in one pass. A block takes a tile with its margins, and
 // a thread a short column of it.
 #include "cuda/bayer/cells.cuh"
-#include "cuda/hasty_launch.cuh"
 
 namespace cudacam::cuda::bayer {
 namespace {
@@ -133,6 +132,8 @@ __global__ void __launch_bounds__(kThreads, 2)
   constexpr int kEdge = kMargin<kCorrects, kMerges>;
   const int column = blockIdx.x * (kColumns - 2 * kEdge) + threadIdx.x - kEdge;
   const int top = blockIdx.y * (kRows - 2 * kEdge) + uniform(first_own_row()) - kEdge;
+  const Controls& controls = stage.working->measurements.controls;
+  const NoiseModel model(controls);
 
   const MosaicColumn mosaic(stage, column);
   Column cells;
@@ -162,9 +163,6 @@ __global__ void __launch_bounds__(kThreads, 2)
     fetch_history(stage.rows);
   }
 
-  await_earlier_kernel();
-  const Controls& controls = stage.working->measurements.controls;
-  const NoiseModel model(controls);
   if constexpr (kCorrects) correct_defects(cells, controls, model);
   const auto store = [&](int i) {
     if (!is_inside(first_own_row() + i, kEdge) || column >= stage.plan.across.cells ||
@@ -188,9 +186,7 @@ void launch_tiles(Stream& stream, const RawStage& stage) {
   constexpr int kEdges = 2 * kMargin<kCorrects, kMerges>;
   const dim3 grid(ceil_div(stage.plan.across.cells, kColumns - kEdges),
                   ceil_div(stage.plan.down.cells, kRows - kEdges));
-  // Only the controls come from the kernel before.
-  launch(stream, {.overlaps = true}, clean_kernel<kCorrects, kMerges>, grid,
-         dim3(kColumns, kRows / kOwnRows), stage);
+  launch(stream, clean_kernel<kCorrects, kMerges>, {grid, dim3(kColumns, kRows / kOwnRows)}, stage);
 }
 
 }  // namespace
