@@ -119,9 +119,11 @@ void init_class(gpointer type_class, gpointer data) noexcept {
 }
 
 gboolean activate_source_pad(GstPad* /*pad*/, GstObject* parent, GstPadMode mode, gboolean active) {
-  if (mode == GST_PAD_MODE_PUSH && !active)
-    guarded(parent, [&] { filter_of(parent).stop_output(); });
-  return mode == GST_PAD_MODE_PUSH;
+  if (mode != GST_PAD_MODE_PUSH) return FALSE;
+  return active || guarded(parent, [&] {
+           filter_of(parent).stop_output();
+           return true;
+         });
 }
 
 /// The pad is open while the base class starts the element and then forgets its caps. Those that

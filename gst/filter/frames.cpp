@@ -85,7 +85,7 @@ GstFlowReturn AsyncFilter::begin_frame(Slot& slot, Frame input, const Formats& f
     base_class().copy_metadata(transform_, given, output.buffer.get());
     if (!keeps_shape) move_metas(given, output.buffer.get(), input.image.size(), formats.geometry);
   }
-  slot.begin(use, std::move(input), std::move(output), ring_.is_empty());
+  slot.begin(use, std::move(input), std::move(output), keeps_shape && ring_.is_empty());
   return GST_FLOW_OK;
 } catch (const std::exception& error) {
   first_error_->post(error);

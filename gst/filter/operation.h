@@ -52,8 +52,7 @@ class Job {
   /// On the streaming thread: says what is to be done with the frame.
   virtual FrameUse prepare(const FrameInfo& frame) = 0;
   /// For `Produce`: how far above and below a pixel its result depends on the input, as an even
-  /// number of rows. With it, the frame may be enqueued as overlapping bands, so it must keep its
-  /// shape.
+  /// number of rows. With it, a frame that keeps its shape may be enqueued as overlapping bands.
   virtual std::optional<int> reach() const { return std::nullopt; }
   /// On the streaming thread, except for `Ignore`: enqueues the work, without waiting.
   virtual void enqueue(const FrameViews& views) = 0;

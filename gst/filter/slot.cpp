@@ -37,7 +37,7 @@ Slot::Slot(Backend& backend, const Gpu* gpu, Operation& operation, TransferCount
 
 // ---- The streaming thread
 
-void Slot::begin(FrameUse use, Frame input, Frame output, bool is_alone) try {
+void Slot::begin(FrameUse use, Frame input, Frame output, bool wants_bands) try {
   const auto start = Clock::now();
   use_ = use;
   const bool is_passed_on = !output.buffer;
@@ -46,7 +46,7 @@ void Slot::begin(FrameUse use, Frame input, Frame output, bool is_alone) try {
   if (!is_passed_on || use != FrameUse::Ignore) {
     input_.open(input, is_passed_on);
     if (!is_passed_on) output_.open(output);
-    use == FrameUse::Produce ? produce(is_alone) : read(is_passed_on);
+    use == FrameUse::Produce ? produce(wants_bands) : read(is_passed_on);
     if (!input_.close_early() && !is_passed_on) input_buffer_ = std::move(input.buffer);
   }
 
@@ -57,7 +57,7 @@ void Slot::begin(FrameUse use, Frame input, Frame output, bool is_alone) try {
   throw;
 }
 
-void Slot::produce(bool is_alone) {
+void Slot::produce(bool wants_bands) {
   const ImageInfo& image = input_.view().info;
   // Spare rows let each band have its margins to itself.
   constexpr int kSpareRows = 2 * kLongestBandReach * (std::ssize(kBandEnds) - 1);
@@ -67,7 +67,7 @@ void Slot::produce(bool is_alone) {
   if (input_.is_uploaded() && output_.is_downloaded() && is_worth_bands(image) && reach &&
       *reach <= kLongestBandReach) {
     make_band_downloads();
-    if (is_alone) return produce_in_bands(*reach);
+    if (wants_bands) return produce_in_bands(*reach);
   }
   input_.bring(0, image.height);
   enqueue_job({input_.view(), canvas_});

@@ -19,8 +19,8 @@ class Slot {
   Job& job() const { return *job_; }
 
   /// Enqueues a frame's whole way. Without an output buffer, the input is passed on. A large frame
-  /// that `is_alone` is cut into bands, so that its own transfers overlap.
-  void begin(FrameUse use, Frame input, Frame output, bool is_alone);
+  /// that `wants_bands` is cut into them, so that its own transfers overlap.
+  void begin(FrameUse use, Frame input, Frame output, bool wants_bands);
   /// Waits for the frame, and gives up the buffer to push.
   BufferRef finish();
   /// Lets go of a frame that will not be pushed.
@@ -30,7 +30,7 @@ class Slot {
   std::chrono::nanoseconds busy_time() const { return busy_time_; }
 
  private:
-  void produce(bool is_alone);
+  void produce(bool wants_bands);
   void produce_in_bands(int reach);
   void read(bool is_passed_on);
   void enqueue_drawing();

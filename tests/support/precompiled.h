@@ -1,4 +1,4 @@
-// What nearly every test includes. Parsing it once takes a quarter off the tests' build.
+// What nearly every test includes. Parsing it once shortens the tests' build.
 #include <gtest/gtest.h>
 
 #include <algorithm>
