@@ -180,9 +180,14 @@ void SensorExposure::adjust(const Metering& metering, const SensorMode& mode) {
   }
   // A blown frame says only that it is too bright, and a black one that it is too dark.
   const bool is_blown = error < -1 && metering.clipped_share > 0.8;
-  const bool is_measured = error < kLargestMove + 1 && (error > -1 || metering.clipped_share < 0.2);
+  const bool is_in_range = !is_blown && error < kLargestMove + 1;
+  const bool is_measured = is_in_range && (error > -1 || metering.clipped_share < 0.2);
   const Move last = std::exchange(move_, {}).value_or(Move{});
-  if (last.is_measured && is_measured && !is_new_mode) learn(last.error - error);
+  const double seen = last.error - error;
+  // Clipping understates a move, so it teaches only if that still went beyond the plan.
+  const bool has_overshot =
+      last.is_in_range && is_in_range && std::abs(seen) > std::abs(last.stops) + 0.25;
+  if (((last.is_measured && is_measured) || has_overshot) && !is_new_mode) learn(seen);
   if (std::abs(error) < (last.stops == 0 ? kRestingTolerance : kMovingTolerance) && !is_new_mode) {
     return;
   }
@@ -194,7 +199,7 @@ void SensorExposure::adjust(const Metering& metering, const SensorMode& mode) {
   if (stops * last.stops < 0 && std::abs(last.stops) > 1) {
     stops = std::copysign(std::min(std::abs(stops), 0.6 * std::abs(last.stops)), stops);
   }
-  move_ = Move{brighten(stops), error, is_measured};
+  move_ = Move{brighten(stops), error, is_in_range, is_measured};
 }
 
 }  // namespace cudacam

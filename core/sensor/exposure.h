@@ -57,7 +57,8 @@ class SensorExposure {
   struct Move {
     double stops = 0;
     double error = 0;
-    bool is_measured = false;  ///< Not from a black or a blown frame.
+    bool is_in_range = false;  ///< Not from a black or a blown frame,
+    bool is_measured = false;  ///< nor from one that clipping has dimmed.
     int age = 0;               ///< in frames
     bool has_shown = false;
   };

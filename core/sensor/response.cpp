@@ -39,6 +39,9 @@ void Response::learn(int64_t from, int64_t to, double seen_stops) {
   for (int law = 0; law < kLawCount; ++law) {
     errors_[law] = 0.8 * errors_[law] + std::abs(seen_stops - predicted(law));
   }
+  // A step of one code would otherwise let the noise choose the law for a leap.
+  constexpr double kNoise = 0.02;
+  if (std::abs(seen_stops - scale_ * predicted(law_)) < kNoise) return;
   law_ = static_cast<Law>(std::ranges::min_element(errors_) - errors_.begin());
   scale_ = std::clamp(seen_stops / predicted(law_), 0.2, 2.5);
 }

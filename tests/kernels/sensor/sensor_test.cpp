@@ -91,6 +91,33 @@ TEST(SensorExposure, SettlesWithinThirtyFramesAndUsesTimeBeforeGain) {
   }
 }
 
+// The first scene takes a step of the gain that is hardly above the noise, and the second a leap.
+TEST(SensorExposure, ALeapSettlesWhateverTheNoiseTaught) {
+  for (const auto kind : {ReciprocalGain, DecibelGain}) {
+    for (unsigned noise = 0; noise < 300 && !HasFailure(); ++noise) {
+      SCOPED_TRACE(concat("kind ", static_cast<int>(kind), ", noise ", noise));
+      Camera camera(kind, 1);
+      camera.random.seed(noise);
+      camera.expect_to_settle(0.0002);
+      camera.expect_to_settle(0.24);
+    }
+  }
+}
+
+TEST(SensorExposure, ALeapSettlesAfterTheLightHasDrifted) {
+  for (int trial = 0; trial < 400 && !HasFailure(); ++trial) {
+    SCOPED_TRACE(trial);
+    Camera camera(DecibelGain, 1 + trial % 4);
+    camera.random.seed(trial);
+    double needed = std::uniform_real_distribution(0.05, 0.12)(camera.random);
+    const double drift = std::uniform_real_distribution(-0.01, 0.01)(camera.random);
+    camera.run(90, needed);
+    for (int frame = 0; frame < 40; ++frame) camera.run(1, needed *= std::exp2(drift));
+    camera.run(30, needed);
+    camera.expect_to_settle(0.3);
+  }
+}
+
 TEST(SensorExposure, RestsAtEitherEndAndLeavesTheFrameRateAlone) {
   Camera camera(ReciprocalGain, 2);
   camera.run(30, 100);
