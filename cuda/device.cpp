@@ -52,8 +52,10 @@ Device::Device(std::shared_ptr<const Context> context, int thread_count)
   check(cudaGetDevice(&id), "query the GPU");
   limits_ = {compute_capability(id), attribute(cudaDevAttrMultiProcessorCount, id),
              attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin, id)};
-  check(load_probe_kernel(), concat("run this build on GPU ", id, ", which may need gpu_archs=",
-                                    limits_.compute_capability, " or a newer driver"));
+  cudaFuncAttributes code{};
+  check(load_probe_kernel(code), concat("run this build on GPU ", id, ", which may need gpu_archs=",
+                                        limits_.compute_capability, " or a newer driver"));
+  limits_.code_capability = code.ptxVersion;
 }
 
 Block Device::allocate(MemoryKind kind, size_t bytes) {

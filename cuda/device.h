@@ -18,6 +18,7 @@ struct DeviceLimits {
   int compute_capability = 0;  ///< 90 for sm_90
   int multiprocessors = 0;
   int shared_bytes_per_block = 0;  ///< with `cudaFuncAttributeMaxDynamicSharedMemorySize` raised
+  int code_capability = 0;  ///< The kernels' own: a new card may be running an older one's code.
 };
 
 /// The CUDA back end.

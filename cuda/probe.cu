@@ -7,8 +7,7 @@ __global__ void probe() {}
 
 }  // namespace
 
-cudaError_t load_probe_kernel() {
-  cudaFuncAttributes attributes{};
+cudaError_t load_probe_kernel(cudaFuncAttributes& attributes) {
   return cudaFuncGetAttributes(&attributes, probe);
 }
 

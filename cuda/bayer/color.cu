@@ -8,7 +8,7 @@
 
 #include "cuda/bayer/develop.cuh"
 #include "cuda/bayer/packed.cuh"
-#include "cuda/hasty_launch.cuh"
+#include "cuda/launch.cuh"
 
 namespace cudacam::cuda::bayer {
 namespace {
@@ -198,9 +198,11 @@ void demosaic_color(Stream& stream, const Conversion& conversion) {
   const int height = conversion.mosaic.height;
   const int down = std::clamp(resident / across, 1, ceil_div(height, 4));
   // A balance comes from the kernel before, and nothing else does.
-  launch(stream, {.overlaps = conversion.balance != nullptr}, kernel,
-         ceil_div(across * down, kWarps), dim3(kWarpSize, kWarps), conversion,
-         Strips{static_cast<unsigned>(across), static_cast<unsigned>(down)});
+  launch(stream, kernel,
+         {.grid = dim3(ceil_div(across * down, kWarps)),
+          .block = {kWarpSize, kWarps},
+          .overlaps = conversion.balance != nullptr},
+         conversion, Strips{static_cast<unsigned>(across), static_cast<unsigned>(down)});
 }
 
 }  // namespace cudacam::cuda::bayer

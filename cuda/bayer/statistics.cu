@@ -1,8 +1,8 @@
 // The sums behind the statistics and the white balance, and the balance itself.
 #include "cuda/bayer/packed.cuh"
 #include "cuda/groups.cuh"
-#include "cuda/hasty_launch.cuh"
 #include "cuda/last_block.cuh"
+#include "cuda/launch.cuh"
 
 namespace cudacam::cuda::bayer {
 namespace {

@@ -2,7 +2,7 @@
 
 #include "core/detect/painter.h"
 #include "core/detect/pen.h"
-#include "cuda/hasty_launch.cuh"
+#include "cuda/launch.cuh"
 
 namespace cudacam {
 namespace {
@@ -30,8 +30,8 @@ class CudaPainter final : public Painter {
       const size_t count = std::min<size_t>(outlines.size() - first, BoxBatch::kCapacity);
       BoxBatch batch;
       std::copy_n(&outlines[first], count, batch.boxes);
-      cuda::launch(stream_, {.is_urgent = true}, draw_outlines, dim3(count), dim3(kThreads), pen,
-                   batch);
+      cuda::launch(stream_, draw_outlines,
+                   {.grid = dim3(count), .block = kThreads, .is_urgent = true}, pen, batch);
     }
   }
 

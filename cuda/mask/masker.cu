@@ -4,7 +4,7 @@
 #include "core/mask/masker.h"
 #include "core/scratch.h"
 #include "cuda/groups.cuh"
-#include "cuda/hasty_launch.cuh"
+#include "cuda/launch.cuh"
 
 namespace cudacam {
 namespace {
@@ -134,8 +134,9 @@ class CudaMasker final : public Masker {
     const int largest_cell = grids[0].x.length * grids[0].y.length / (kMaxCells * kMaxCells);
     const int threads = std::clamp(round_up(largest_cell / kSamplesPerThread, kWarpSize), kWarpSize,
                                    kMostCellThreads);
-    cuda::launch(stream_, {.is_urgent = true}, measure_cells,
-                 dim3(grids.size(), kMaxCells, kMaxCells), dim3(threads), channels, masks_);
+    const dim3 cells(grids.size(), kMaxCells, kMaxCells);
+    cuda::launch(stream_, measure_cells, {.grid = cells, .block = dim3(threads), .is_urgent = true},
+                 channels, masks_);
 
     Size reach;
     for (const auto& [x, y] : grids) {
@@ -144,8 +145,10 @@ class CudaMasker final : public Masker {
     }
     const dim3 tiles(ceil_div(reach.width, kTileColumns), ceil_div(reach.height, kTileRows));
     // Overlapping keeps a search from taking the room that the first kernel has won.
-    cuda::launch(stream_, {.is_urgent = true, .overlaps = true}, paint_masks, tiles,
-                 dim3(kWarpSize, kTileRows), channels, masks_);
+    cuda::launch(
+        stream_, paint_masks,
+        {.grid = tiles, .block = {kWarpSize, kTileRows}, .is_urgent = true, .overlaps = true},
+        channels, masks_);
   }
 
   cuda::Stream& stream_;
