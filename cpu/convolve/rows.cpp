@@ -63,24 +63,6 @@ void widen(const Pass& pass, const uint8_t* samples, int count, float* row) {
   }
 }
 
-void weighted_sum(std::span<const Tap<float>> taps, int count, float* sums) {
-  // Enough independent sums for two multiply-add units with a latency of four cycles.
-  constexpr int kVectors = 8;
-  static_assert(kRowBlock % (kVectors * kLanes) == 0);
-  for (int i = 0; i < count; i += kVectors * kLanes) {
-    Floats block[kVectors];
-    for (Floats& sum : block) sum = hn::Zero(kFloats);
-    for (const Tap<float>& tap : taps) {
-      const Floats weight = hn::Set(kFloats, tap.weight);
-      const float* samples = tap.samples + i;
-      for (int v = 0; v < kVectors; ++v) {
-        block[v] = hn::MulAdd(weight, hn::LoadU(kFloats, samples + v * kLanes), block[v]);
-      }
-    }
-    for (int v = 0; v < kVectors; ++v) hn::StoreU(block[v], kFloats, sums + i + v * kLanes);
-  }
-}
-
 void combine(Combine how, bool first, const float* sums, int count, float* results) {
   for (int i = 0; i < count; i += kLanes) {
     Floats value = hn::LoadU(kFloats, sums + i);
@@ -158,22 +140,6 @@ void widen_fixed(const Pass& /*pass*/, const uint8_t* samples, int count, Fixed*
   });
 }
 
-void weighted_sum_fixed(std::span<const Tap<Fixed>> taps, int count, Fixed* sums) {
-  constexpr int kVectors = std::min(kRowBlock / kFixedLanes, 8);
-  for (int i = 0; i < count; i += kVectors * kFixedLanes) {
-    hn::Vec<decltype(kFixed)> block[kVectors];
-    for (auto& sum : block) sum = hn::Zero(kFixed);
-    for (const Tap<Fixed>& tap : taps) {
-      const auto weight = hn::Set(kFixed, tap.weight);
-      for (int v = 0; v < kVectors; ++v) {
-        const auto samples = hn::LoadU(kFixed, tap.samples + i + v * kFixedLanes);
-        block[v] = hn::Add(block[v], hn::MulFixedPoint15(weight, samples));
-      }
-    }
-    for (int v = 0; v < kVectors; ++v) hn::StoreU(block[v], kFixed, sums + i + v * kFixedLanes);
-  }
-}
-
 void narrow_fixed(const Pass& pass, const Fixed* results, const Fixed* originals, int count,
                   uint8_t* samples) {
   const auto pattern = filtered_pattern<Fixed, kFixedLanes>(pass);
@@ -189,11 +155,78 @@ void narrow_fixed(const Pass& pass, const Fixed* results, const Fixed* originals
   });
 }
 
+/// A run of a row, in registers.
+template <class Value, int kVectors>
+class Vectors {
+  using Tag = hn::CappedTag<Value, 64 / sizeof(Value)>;
+  static constexpr int kStep = hn::MaxLanes(Tag());
+
+ public:
+  static constexpr int kValues = kVectors * kStep;
+  static_assert(kRowBlock % kValues == 0);
+
+  HWY_INLINE Vectors() {
+    for (auto& sum : vectors_) sum = hn::Zero(Tag());
+  }
+
+  HWY_INLINE explicit Vectors(const Value* values) {
+    for (int v = 0; v < kVectors; ++v) vectors_[v] = hn::LoadU(Tag(), values + v * kStep);
+  }
+
+  HWY_INLINE void add(Value weight, const Vectors& samples) {
+    const auto weights = hn::Set(Tag(), weight);
+    for (int v = 0; v < kVectors; ++v) {
+      if constexpr (std::is_same_v<Value, Fixed>) {
+        vectors_[v] = hn::Add(vectors_[v], hn::MulFixedPoint15(weights, samples.vectors_[v]));
+      } else {
+        vectors_[v] = hn::MulAdd(weights, samples.vectors_[v], vectors_[v]);
+      }
+    }
+  }
+
+  HWY_INLINE void store(Value* to) const {
+    for (int v = 0; v < kVectors; ++v) hn::StoreU(vectors_[v], Tag(), to + v * kStep);
+  }
+
+ private:
+  hn::Vec<Tag> vectors_[kVectors];
+};
+
+// In floats, both loops have eight independent sums, for two multiply-add units of four cycles.
+template <class Value>
+void weighted_sum(std::span<const Tap<Value>> taps, int count, Value* sums) {
+  using Run =
+      Vectors<Value, std::is_same_v<Value, Fixed> ? std::min(kRowBlock / kFixedLanes, 8) : 8>;
+  for (int i = 0; i < count; i += Run::kValues) {
+    Run sum;
+    for (const Tap<Value>& tap : taps) sum.add(tap.weight, Run(tap.samples + i));
+    sum.store(sums + i);
+  }
+}
+
+template <class Value>
+void sum_pair(const PairTaps<Value>& taps, int count, Value* upper_sums, Value* lower_sums) {
+  using Run = Vectors<Value, 4>;
+  for (int i = 0; i < count; i += Run::kValues) {
+    Run upper;
+    Run lower;
+    for (const auto& tap : taps.upper) upper.add(tap.upper_weight, Run(tap.samples + i));
+    for (const auto& tap : taps.both) {
+      const Run samples(tap.samples + i);
+      upper.add(tap.upper_weight, samples);
+      lower.add(tap.lower_weight, samples);
+    }
+    for (const auto& tap : taps.lower) lower.add(tap.lower_weight, Run(tap.samples + i));
+    upper.store(upper_sums + i);
+    lower.store(lower_sums + i);
+  }
+}
+
 }  // namespace
 
-RowLoops<float> target_float_loops() { return {widen, weighted_sum, combine, narrow}; }
+RowLoops<float> target_float_loops() { return {widen, weighted_sum, sum_pair, combine, narrow}; }
 RowLoops<Fixed> target_fixed_loops() {
-  return {widen_fixed, weighted_sum_fixed, nullptr, narrow_fixed};
+  return {widen_fixed, weighted_sum, sum_pair, nullptr, narrow_fixed};
 }
 
 }  // namespace cudacam::cpu::HWY_NAMESPACE

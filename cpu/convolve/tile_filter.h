@@ -7,13 +7,14 @@
 #include "core/error.h"
 #include "cpu/convolve/alpha.h"
 #include "cpu/convolve/rows.h"
+#include "cpu/prefetch.h"
 
 namespace cudacam::cpu {
 
 /// `ByAlpha` corrects the plain blur that the target holds, and needs floats.
 enum class Weighting { Plain, ByAlpha };
 
-/// Filters tiles row by row, from a ring of the source rows under the kernel.
+/// Filters tiles two rows at a time, from a ring of the source rows under the kernel.
 /// `Value` is `float` or `Fixed`.
 template <class Value, Weighting How = Weighting::Plain>
 class TileFilter {
@@ -25,9 +26,9 @@ class TileFilter {
         halo_(filter_.radius_x * pass.channels),
         margin_(round_up(halo_, kLineValues)),
         pitch_(round_up(max_width + 2 * margin_, kRowBlock) + kLineValues),
-        memory_(hwy::AllocateAligned<Value>((filter_.height() + 3) * pitch_)) {
+        memory_(hwy::AllocateAligned<Value>((kRing + ring_size()) * pitch_)) {
     if (!memory_) throw Error(ErrorKind::Memory, "Cannot allocate the rows of a filter");
-    std::fill_n(memory_.get(), (filter_.height() + 3) * pitch_, Value{});
+    std::fill_n(memory_.get(), (kRing + ring_size()) * pitch_, Value{});
     const auto add_weights = [this](const std::vector<double>& taps) {
       std::ranges::transform(taps, std::back_inserter(weights_), weight_of);
     };
@@ -43,10 +44,13 @@ class TileFilter {
   void run(const Rect& tile) {
     tile_ = tile;
     for (int y = tile.y - filter_.radius_y; y < tile.y + filter_.radius_y; ++y) load(y);
-    for (int y = tile.y; y < tile.y + tile.height; ++y) {
-      prefetch(y + kRowsAhead);
-      load(y + filter_.radius_y);
-      filter_row(y);
+    for (int y = tile.y; y < tile.y + tile.height; y += 2) {
+      const int rows = std::min(tile.y + tile.height - y, 2);
+      for (int row = y; row < y + rows; ++row) {
+        prefetch(row + kRowsAhead);
+        load(row + filter_.radius_y);
+      }
+      filter_rows(y, rows);
     }
   }
 
@@ -55,6 +59,8 @@ class TileFilter {
   static constexpr int kCacheLine = 64;
   static constexpr int kLineValues = kCacheLine / sizeof(Value);
   static constexpr int kRowsAhead = 2;
+  /// The first spare row of each use.
+  enum { kSums = 0, kResults = 2, kInBetween = 4, kRing };
 
   static Value weight_of(double tap) {
     if (!kIsFixed) return static_cast<Value>(tap);
@@ -64,18 +70,17 @@ class TileFilter {
 
   /// Rows are addressed by the tile's first sample, which is aligned to a cache line.
   Value* spare_row(int index) const { return &memory_[index * pitch_ + margin_]; }
-  Value* ring_row(int y) const { return spare_row(3 + (y + filter_.radius_y) % filter_.height()); }
+  int ring_size() const { return filter_.height() + 1; }
+  Value* ring_row(int y) const { return spare_row(kRing + (y + filter_.radius_y) % ring_size()); }
 
   /// Each row of a tile lies in another page, where the processor's own prefetcher does not follow.
   void prefetch(int y) const {
     if (y + filter_.radius_y >= pass_.height) return;
-    const uint8_t* source = pass_.source.row(y + filter_.radius_y);
-    const uint8_t* target = pass_.target.row(y);
-    const int end = std::min(tile_.x + tile_.width + halo_ + kCacheLine, pass_.row_samples);
-    for (int x = tile_.x * pass_.sample_bytes; x < end * pass_.sample_bytes; x += kCacheLine) {
-      __builtin_prefetch(source + x, 0, 2);
-      __builtin_prefetch(target + x, 0, 2);
-    }
+    const int first = tile_.x * pass_.sample_bytes;
+    const int bytes =
+        std::min(tile_.width + halo_, pass_.row_samples - tile_.x) * pass_.sample_bytes;
+    prefetch_bytes(pass_.source.row(y + filter_.radius_y) + first, bytes);
+    prefetch_bytes(pass_.target.row(y) + first, bytes);
   }
 
   void load(int y) {
@@ -108,48 +113,68 @@ class TileFilter {
     if (weight != 0) taps_.push_back({samples, weight});
   }
 
-  void add_row_of_taps(const Value* row, const Value* weights) {
-    for (int x = 0; x < filter_.width(); ++x) add_tap(row - halo_ + x * pass_.channels, weights[x]);
-  }
-
   void sum_taps(int count, Value* sums) {
     loops_.weighted_sum(taps_, count, sums);
     taps_.clear();
   }
 
-  void sum_dense(size_t kernel, int y, Value* sums) {
-    const Value* weights = &weights_[kernel * filter_.width() * filter_.height()];
-    for (int row = 0; row < filter_.height(); ++row) {
-      add_row_of_taps(ring_row(y - filter_.radius_y + row), weights + row * filter_.width());
-    }
-    sum_taps(tile_.width, sums);
+  /// Of row `y` and the next.
+  void sum_dense(size_t kernel, int y) {
+    const int width = filter_.width();
+    const int height = filter_.height();
+    const Value* weights = &weights_[kernel * width * height];
+    const auto add_rows = [&](int first, int end) {
+      for (int row = first; row < end; ++row) {
+        const Value* samples = ring_row(y - filter_.radius_y + row) - halo_;
+        for (int x = 0; x < width; ++x, samples += pass_.channels) {
+          const Value upper = row < height ? weights[row * width + x] : Value{};
+          const Value lower = row > 0 ? weights[(row - 1) * width + x] : Value{};
+          if (upper != 0 || lower != 0) shared_taps_.push_back({samples, upper, lower});
+        }
+      }
+      return shared_taps_.size();
+    };
+    shared_taps_.clear();
+    const size_t upper_end = add_rows(0, 1);
+    const size_t both_end = add_rows(1, height);
+    add_rows(height, height + 1);
+    const std::span taps = shared_taps_;
+    loops_.sum_pair({taps.first(upper_end), taps.subspan(upper_end, both_end - upper_end),
+                     taps.subspan(both_end)},
+                    tile_.width, spare_row(kSums), spare_row(kSums + 1));
   }
 
   void sum_separable(int y, Value* sums) {
-    Value* columns = spare_row(2);
+    Value* columns = spare_row(kInBetween);
     for (int row = 0; row < filter_.height(); ++row) {
       add_tap(ring_row(y - filter_.radius_y + row) - margin_, weights_[row]);
     }
     sum_taps(margin_ + tile_.width + halo_, columns - margin_);
-    add_row_of_taps(columns, &weights_[filter_.height()]);
+    for (int x = 0; x < filter_.width(); ++x) {
+      add_tap(columns - halo_ + x * pass_.channels, weights_[filter_.height() + x]);
+    }
     add_tap(ring_row(y), weights_.back());
     sum_taps(tile_.width, sums);
   }
 
-  void filter_row(int y) {
-    Value* sums = spare_row(0);
-    Value* results = filter_.combines() ? spare_row(1) : sums;
+  void filter_rows(int y, int rows) {
+    const int results = filter_.combines() ? kResults : kSums;
     for (size_t k = 0; k < std::max<size_t>(filter_.bank.size(), 1); ++k) {
-      if (filter_.factors) {
-        sum_separable(y, sums);
-      } else {
-        sum_dense(k, y, sums);
+      if (!filter_.factors) sum_dense(k, y);
+      for (int i = 0; i < rows; ++i) {
+        Value* sums = spare_row(kSums + i);
+        if (filter_.factors) sum_separable(y + i, sums);
+        if (results == kSums) continue;
+        loops_.combine(filter_.combine, k == 0, sums, tile_.width, spare_row(results + i));
       }
-      if (results != sums) loops_.combine(filter_.combine, k == 0, sums, tile_.width, results);
     }
+    for (int i = 0; i < rows; ++i) store_row(y + i, spare_row(results + i));
+  }
+
+  void store_row(int y, Value* results) {
     uint8_t* target = pass_.target.row(y) + tile_.x * pass_.sample_bytes;
     if constexpr (How == Weighting::ByAlpha) {
-      Value* plain = spare_row(1);
+      Value* plain = spare_row(kInBetween);
       loops_.widen(pass_, target, tile_.width, plain);
       unpremultiply(pass_, weights_.data(), {tile_.x, y, tile_.width, 1}, plain, results);
     }
@@ -165,6 +190,7 @@ class TileFilter {
   hwy::AlignedFreeUniquePtr<Value[]> memory_;
   std::vector<Value> weights_;  ///< the column, the row and the centre; or each kernel
   std::vector<Tap<Value>> taps_;
+  std::vector<SharedTap<Value>> shared_taps_;
   Rect tile_;
 };
 
