@@ -1,6 +1,7 @@
 // Small arithmetic that host and device code share.
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 
 #ifdef __CUDACC__
@@ -27,6 +28,11 @@ CUDACAM_INLINE constexpr T ceil_div(T value, int divisor) {
 template <class T>
 CUDACAM_INLINE constexpr T round_up(T value, int multiple) {
   return ceil_div(value, multiple) * multiple;
+}
+
+/// 0 at `from`, 1 at `to`, and held beyond.
+CUDACAM_INLINE float ramp(float value, float from, float to) {
+  return fminf(fmaxf((value - from) * (1 / (to - from)), 0), 1);
 }
 
 /// Folds any index into [0, size) without repeating the edge, which keeps the Bayer phase.

@@ -71,17 +71,13 @@ class Analysis {
     return {team, plan_, data_, memory_};
   }
 
-  /// 0 at `from`, 1 at `to`, and held beyond.
-  CUDACAM_INLINE static float ramp(float value, float from, float to) {
-    return fminf(fmaxf((value - from) * (1 / (to - from)), 0), 1);
-  }
-
   /// Forgets what is not followed now, so that it starts afresh when it is again.
   CUDACAM_INLINE void begin() const {
     scene_ = data_.continues_scene ? *data_.scene : Scene{};
-    if (plan_.black_source != BlackSource::Scene) scene_.black_level = {};
+    if (plan_.black_source != BlackSource::Scene) scene_.black_level = scene_.shadow_level = {};
     if (!plan_.auto_balance) scene_.balance = {plan_.manual_balance};
     if (!plan_.auto_exposure) scene_.gain_stops = {};
+    if (!plan_.auto_balance && !plan_.auto_exposure) scene_.room_level = 0;
     if (!plan_.maps_locally) scene_.tone_range = {};
     if (!plan_.needs_noise()) scene_.noise_slope = scene_.noise_floor = {};
     if (plan_.infers_depth()) scene_.code_bits |= blocks_.code_bits;
@@ -138,20 +134,43 @@ class Analysis {
       memory_.keys[block] = lowest;
       return means;
     });
-    const float darkest = select_rank(team_, memory_.keys, count, count / 1000, memory_.histogram);
+    const auto [a, b, c, d] = sums.values;
+    const float weakest = fminf(fminf(a, b), fminf(c, d)) / count;
+    const float strongest = fmaxf(fmaxf(a, b), fmaxf(c, d)) / count;
+    // Some drivers start with empty buffers, and a level that is too low would take long to rise.
+    if (strongest == 0) return;
+    const float full_scale = fminf(white_level(), plan_.max_stored_code) + 1;
+    const float highest = full_scale / 16;
+    const float darkest = key_above(1);
+    const float bound = fminf(darkest, highest);
+
+    // A dim wall has no shadow. It must keep enough of its weakest colour to be balanced.
+    float tint = fminf(strongest - weakest, 2 * highest);
+    // Most frames can do without the second search.
+    if (weakest - tint / 3 < bound) tint = fminf(tint, darkest_in_all_colors() - darkest);
+    const float below_wall = fmaxf(weakest - tint / 3, 0);
     team_.once([&] {
-      const float highest = (fminf(white_level(), plan_.max_stored_code) + 1) / 16;
-      // A dim wall has no shadow. It must keep enough of its weakest colour to be balanced.
-      const auto [a, b, c, d] = sums.values;
-      const float weakest = fminf(fminf(a, b), fminf(c, d)) / count;
-      const float strongest = fmaxf(fmaxf(a, b), fmaxf(c, d)) / count;
-      // Some drivers start with empty buffers, and a level that is too low would take long to rise.
-      if (strongest == 0) return;
-      const float below_wall = weakest - fminf(strongest - weakest, 2 * highest) / 3;
-      const float black = fmaxf(fminf(fminf(darkest, below_wall), highest), 0);
-      Smoothed& level = scene_.black_level;
-      level.approach(black, black < level.value ? plan_.shares.usual : plan_.shares.rising_black);
+      Smoothed& shadow = scene_.shadow_level;
+      // In a blank frame only the noise makes one block darker than the rest.
+      const float seen = weakest - darkest < kDim * full_scale ? fminf(weakest, highest) : bound;
+      shadow.approach(seen, seen < shadow.value ? plan_.shares.usual : plan_.shares.rising_black);
+      scene_.black_level.approach(fminf(fminf(shadow.value, bound), below_wall),
+                                  plan_.shares.usual);
     });
+  }
+
+  CUDACAM_INLINE float key_above(int per_mille) const {
+    const int count = plan_.block_count();
+    return select_rank(team_, memory_.keys, count, count * per_mille / 1000, memory_.histogram);
+  }
+
+  /// It tells a strong colour that has shadows from a wall.
+  CUDACAM_INLINE float darkest_in_all_colors() const {
+    team_.for_each(plan_.block_count(), [&](int block) {
+      const auto mean = [&](int site) { return blocks_.means[site][block]; };
+      memory_.keys[block] = fmaxf(fmaxf(mean(0), mean(1)), fmaxf(mean(2), mean(3)));
+    });
+    return key_above(1);
   }
 
   CUDACAM_INLINE void fill_shading() const {
@@ -198,6 +217,14 @@ class Analysis {
     return plan_.is_monochrome ? Color{grey, grey, grey} : color;
   }
 
+  /// More than a fifth of the frame is no window. But one that was already there may grow to three
+  /// tenths, so that the gain does not swing while it is at the limit.
+  CUDACAM_INLINE float bright_key() const {
+    const float usual = key_above(800);
+    const float last = scene_.room_level;
+    return last == 0 || usual <= last ? usual : fmaxf(last, key_above(700));
+  }
+
   /// Each colour's place in the sums of `follow_light`, and then the sum of their weights.
   enum { kMetered = 0, kMeteredWeight = 3, kUsable = 4, kUsableBlocks = 7, kClipped, kLightSums };
 
@@ -209,9 +236,7 @@ class Analysis {
       memory_.keys[block] = sum > 0 ? sum / kSites : 0;
     });
     const float span_level = controls_.span * controls_.levels[0].scale;
-    const float bright =
-        fmaxf(select_rank(team_, memory_.keys, count, count * 4 / 5, memory_.histogram),
-              kBlack * span_level);
+    const float bright = fmaxf(bright_key(), kBlack * span_level);
     const float per_bright = 1 / bright;
     const float clipping = nearly_white();
 
@@ -251,6 +276,7 @@ class Analysis {
           scene_.balance.has_seen_light &= round == rounds;
         }
         controls_.clipped_share = sum[kClipped] / weight;
+        scene_.room_level = weight < 0.97F * count ? bright : 0;
         if (plan_.auto_exposure && round == rounds) follow_gain(mean, span_level);
       });
     }

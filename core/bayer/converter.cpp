@@ -139,9 +139,11 @@ void RawConverter::add_raw_stage(const ImageInfo& input, const BayerSettings& se
 void RawConverter::map_tones(const RawFrame& frame, double elapsed_seconds) {
   if (!tone_mapper_) tone_mapper_ = create<ToneMapper>(queue_);
   const ImageInfo& mosaic = frame.mosaic.view.info;
+  const Controls& controls = frame.working->measurements.controls;
   const LightMosaic light{frame.prepared,
                           {ceil_div(mosaic.width, 2), ceil_div(mosaic.height, 2)},
-                          &frame.working->measurements.controls.levels[0].scale,
+                          &controls.levels[0].scale,
+                          &controls.noise.floor,
                           frame.plan.color.curve.active};
   tone_mapper_->enqueue(light, &frame.scene->tone_range, elapsed_seconds);
 }

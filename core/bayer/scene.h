@@ -23,13 +23,15 @@ struct Smoothed {
 
 struct Scene {
   Balance balance;
-  float kelvin = 0;  ///< 0 without a tuning file
+  float kelvin = 0;       ///< 0 without a tuning file
+  Smoothed shadow_level;  ///< The black level can be no higher.
   Smoothed black_level;
   Smoothed gain_stops;
   Smoothed noise_slope;
   Smoothed noise_floor;
   ToneRange tone_range;
   int code_bits = 0;
+  float room_level = 0;  ///< What the last frame left a window out against, or 0.
 };
 
 /// Moves the scene on by a frame that follows nothing but the balance, and gives its gains.

@@ -151,19 +151,18 @@ CUDACAM_INLINE ToneRange next_range(const Plan& plan, const ToneRange& last,
                                     const Percentiles& found, bool has_light) {
   if (!has_light) return last;
   const ToneRange own = {found.middle + kLowestStop, found.middle - found.low,
-                         found.high - found.middle, true};
+                         found.high - found.middle, found.high + kLowestStop, true};
   if (!last.has_seen_light) return own;
   return {last.middle + plan.middle_share * (own.middle - last.middle),
           last.below + plan.extent_share * (own.below - last.below),
-          last.above + plan.extent_share * (own.above - last.above), true};
+          last.above + plan.extent_share * (own.above - last.above), own.brightest, true};
 }
 
 /// From a node's base to its divisor.
 class Compression {
  public:
   CUDACAM_INLINE Compression(const Plan& plan, const ToneRange& range)
-      // One code of the sensor stays nearly black, so that a capped lens does.
-      : least_divisor_(fminf(128 * *plan.mosaic.code_light, 1 / 8.0F)),
+      : least_divisor_(1 / most_gain(plan.mosaic, exp2f(range.brightest))),
         low_(range.middle - range.below - kLowestStop),
         high_(range.middle + range.above - kLowestStop) {
     constexpr float kShownStops = 5;
@@ -181,6 +180,14 @@ class Compression {
   }
 
  private:
+  /// One code of the sensor stays nearly black. A dark frame whose brightest part is no more than a
+  /// few codes, or than its noise, is taken for a capped lens and gets no gain.
+  CUDACAM_INLINE static float most_gain(const LightMosaic& mosaic, float brightest) {
+    const float code_light = *mosaic.code_light;
+    const float capped = fminf(fmaxf(sqrtf(*mosaic.dark_variance), 12) * code_light, 0.003F);
+    return 1 + (fmaxf(1 / (128 * code_light), 8) - 1) * ramp(brightest, capped, 2 * capped);
+  }
+
   float least_divisor_;
   float low_;
   float high_;

@@ -16,6 +16,7 @@ struct LightMosaic {
   Size cells;   ///< of 2x2 samples, which get one gain
   /// In device memory: the light of one sensor code, which says how dark a scene it can show.
   const float* code_light = nullptr;
+  const float* dark_variance = nullptr;  ///< likewise, in codes
   /// Whether the result is half the square root of the light, as the demosaic may want it.
   bool takes_roots = false;
 };
@@ -25,6 +26,7 @@ struct ToneRange {
   float middle = 0;
   float below = 0;  ///< from the middle down to the darkest
   float above = 0;
+  float brightest = 0;  ///< the last frame's own
   bool has_seen_light = false;
 };
 

@@ -242,6 +242,38 @@ TEST_P(Picture, AnEmptyFirstBufferDoesNotSetTheBlackLevel) {
   EXPECT_NEAR(video.report().black_levels[0], 256, 3);
 }
 
+TEST_P(Picture, AStrongColorAllOverDoesNotLowerTheBlackLevelIfThereIsAShadow) {
+  for (const Rgb paint : {Rgb{0.5, 0.02, 0.01}, {0.02, 0.3, 0.02}, {0.01, 0.03, 0.5}}) {
+    const Light door = [&](int x, int /*y*/) {
+      const double lit = x < 32 ? 0.03 : 1;
+      return Rgb{lit * paint[0], lit * paint[1], lit * paint[2]};
+    };
+    RawVideo video(backend());
+    video.next(film(door), automatic_settings());
+    EXPECT_NEAR(video.report().black_levels[0], 256, 3) << paint[0];
+  }
+}
+
+TEST_P(Picture, AFingerOverTheLensLeavesNoFog) {
+  RawVideo video(backend());
+  const HostImage room = film(scaled(still_life(6), 0.3));
+  const Rgb before = mean_light(video.next(room, automatic_settings()));
+  video.next(film([](int, int) { return Rgb{0.3, 0.01, 0.005}; }), automatic_settings(), 2);
+  const Rgb after = mean_light(video.next(room, automatic_settings(), 1));
+  EXPECT_NEAR(video.report().black_levels[0], 256, 6);
+  for (int c = 0; c < 3; ++c) EXPECT_NEAR(after[c] / before[c], 1, 0.05) << c;
+}
+
+TEST_P(Picture, TheNoiseOfADarkSpellIsNotKeptAsTheBlackLevel) {
+  const HostImage room = film(still_life(6));
+  RawVideo fresh(backend());
+  fresh.next(room, automatic_settings());
+  RawVideo video(backend());
+  video.next(film(uniform_light(0), kNoisySensor), automatic_settings());
+  video.next(room, automatic_settings(), 1);
+  EXPECT_NEAR(video.report().black_levels[0], fresh.report().black_levels[0], 0.5);
+}
+
 TEST_P(Picture, AWindowIsWhiteAndDoesNotDarkenTheRoom) {
   BayerSettings settings = automatic_settings();
   settings.black_level = 0;
@@ -255,14 +287,90 @@ TEST_P(Picture, AWindowIsWhiteAndDoesNotDarkenTheRoom) {
   EXPECT_GE(std::ranges::min(mean_codes(with, {0, 0, 40, 30})), 254);
 }
 
-TEST_P(Picture, ACappedLensStaysBlack) {
-  RawVideo video(backend());
-  for (int i = 0; i < 5; ++i) {
-    const HostImage picture =
-        video.next(film(uniform_light(0), kNoisySensor), automatic_settings(), 1);
-    EXPECT_LT(std::ranges::max(mean_codes(picture)), 8);
-    EXPECT_EQ(video.report().gain, 1);
+BayerSettings only_exposure() { return {.black_level = 256, .auto_exposure = true}; }
+
+constexpr Size kWide{640, 64};
+
+/// Grey light by the share of `kWide`'s width that lies to the left.
+Light across(const std::function<double(double)>& level_at) {
+  return [=](int x, int /*y*/) {
+    const double level = level_at(1.0 * x / kWide.width);
+    return Rgb{level, level, level};
+  };
+}
+
+TEST_P(Picture, AWindowThatSwaysAroundAFifthOfTheFrameDoesNotPumpTheExposure) {
+  for (const double window : {0.2, 0.9}) {
+    RawVideo video(backend());
+    const auto gain_with = [&](double share) {
+      const Light lit = across([&](double place) { return place < share ? window : 0.04; });
+      video.next(film(lit, Sensor{}, kWide), only_exposure(), 2);
+      return video.report().gain;
+    };
+    // The dimmer window counts in part, and so for a little more as it grows.
+    const double first = gain_with(0.175);
+    for (const double share : {0.225, 0.175, 0.2}) {
+      EXPECT_NEAR(gain_with(share) / first, 1, 0.1) << window << " over " << share;
+    }
+    if (window < 0.9) continue;
+    EXPECT_NEAR(gain_with(0.275), 4, 0.02);
+    // Once it has become the scene, it stays that just as firmly.
+    for (const double share : {0.35, 0.225, 0.275}) EXPECT_LT(gain_with(share), 1.01) << share;
+    EXPECT_NEAR(gain_with(0.175), 4, 0.02);
   }
+}
+
+TEST_P(Picture, AStillRoomWithAWindowKeepsItsFirstGain) {
+  const Light room = across([](double place) {
+    return place < 0.175 ? 0.9 : place < 0.275 ? 0.12 : 0.02;
+  });
+  const HostImage frame = film(room, Sensor{}, kWide);
+  RawVideo video(backend());
+  video.next(frame, only_exposure());
+  const double first = video.report().gain;
+  video.next(frame, only_exposure(), 2);
+  EXPECT_EQ(video.report().gain, first);
+}
+
+BayerSettings automatic_settings_with(ToneMapping mapping) {
+  BayerSettings settings = automatic_settings();
+  settings.tone_mapping = mapping;
+  return settings;
+}
+
+TEST_P(Picture, ACappedLensStaysBlack) {
+  for (const ToneMapping mapping : {ToneMapping::Global, ToneMapping::Local}) {
+    RawVideo video(backend());
+    for (int i = 0; i < 5; ++i) {
+      const HostImage picture =
+          video.next(film(uniform_light(0), kNoisySensor), automatic_settings_with(mapping), 1);
+      EXPECT_LT(std::ranges::max(mean_codes(picture)), 8) << static_cast<int>(mapping);
+      EXPECT_EQ(video.report().gain, 1);
+    }
+  }
+}
+
+TEST_P(Picture, LocalTonesLeaveALensCapBlackAtAnyDepthAndAtOnce) {
+  for (const auto& [format, black] :
+       {std::pair{"rggb10le", 64}, {"rggb14le", 1024}, {"rggb16le", 4096}}) {
+    Sensor sensor = kNoisySensor;
+    sensor.format = format;
+    sensor.black = black;
+    RawVideo video(backend());
+    const BayerSettings settings = automatic_settings_with(ToneMapping::Local);
+    EXPECT_GT(mean_codes(video.next(film(scaled(still_life(6), 0.3), sensor), settings))[1], 80);
+    for (int i = 0; i < 5; ++i) {
+      const HostImage picture = video.next(film(uniform_light(0), sensor), settings, 0.1);
+      EXPECT_LT(std::ranges::max(mean_codes(picture)), 8) << format << ", frame " << i;
+    }
+  }
+}
+
+TEST_P(Picture, LocalTonesShowADimSceneThatADeepSensorStillResolves) {
+  const Sensor sensor{.format = "rggb16le", .black = 4096, .noise_floor = 1e-9};
+  const HostImage picture = convert(film(scaled(still_life(6), 0.003), sensor), "RGB",
+                                    automatic_settings_with(ToneMapping::Local));
+  EXPECT_GT(mean_codes(picture)[1], 80);
 }
 
 TEST_P(Picture, AWhiteWallStaysNeutralAtAnyBrightness) {
@@ -325,9 +433,11 @@ TEST_P(Picture, LargeChartsHaveGoodColorsWithNothingSet) {
 
 TEST_P(Picture, LargeFrameOfACappedLensIsBlack) {
   REQUIRE_DATA(file, "raw/dark_1920x1080_bggr12le.raw");
-  const HostImage picture =
-      convert(load_raw(file, image_info("bggr12le", 1920, 1080)), "RGB", automatic_settings());
-  EXPECT_LT(std::ranges::max(mean_codes(picture)), 8);
+  const HostImage frame = load_raw(file, image_info("bggr12le", 1920, 1080));
+  for (const ToneMapping mapping : {ToneMapping::Global, ToneMapping::Local}) {
+    const HostImage picture = convert(frame, "RGB", automatic_settings_with(mapping));
+    EXPECT_LT(std::ranges::max(mean_codes(picture)), 8) << static_cast<int>(mapping);
+  }
 }
 
 INSTANTIATE_ON_BEST_TARGETS(Picture);

@@ -38,9 +38,12 @@ class LocalTone : public KernelTest {
     mosaic.copyTo(result);
     queue().copy(floats, on_device);
     auto* stream = reinterpret_cast<Stream*>(stream_.get());
-    mapper_->enqueue(
-        {on_device.planes[0], {mosaic.cols / 2, mosaic.rows / 2}, &stream->code_light, takes_roots},
-        &stream->range, elapsed.value_or(0));
+    mapper_->enqueue({on_device.planes[0],
+                      {mosaic.cols / 2, mosaic.rows / 2},
+                      &stream->code_light,
+                      &stream->dark_variance,
+                      takes_roots},
+                     &stream->range, elapsed.value_or(0));
     queue().copy(on_device, floats);
     queue().wait();
     return result.clone();
@@ -79,6 +82,7 @@ class LocalTone : public KernelTest {
   struct Stream {
     ToneRange range;
     float code_light;
+    float dark_variance = 0;
   };
 
   std::unique_ptr<ToneMapper> mapper_;
@@ -95,7 +99,7 @@ TEST_P(LocalTone, MatchesTheReference) {
     }
     const cv::Mat1f color = (cv::Mat1f(2, 2) << 1.75, 1, 1.125, 0.125);
     const cv::Mat1f mosaic = doubled(scene).mul(cv::repeat(color, size.height, size.width));
-    const cv::Mat1f expected = mosaic.mul(doubled(reference::local_tone_gains(scene, kCodes)));
+    const cv::Mat1f expected = mosaic.mul(doubled(reference::local_tone_gains(scene, kCodes, 0)));
     const cv::Mat1f light = mapped_mosaic(mosaic, {}, kCodes, false);
     const cv::Mat1f roots = mapped_mosaic(mosaic, {}, kCodes, true);
     for (int i = 0; i < 4 * size.area(); ++i) {

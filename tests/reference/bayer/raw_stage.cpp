@@ -243,7 +243,8 @@ std::vector<Rgb> RawStream::develop(const HostImage& input, const BayerSettings&
   for (int y = 0; y < 2 * rows; ++y) {
     for (int x = 0; x < 2 * columns; ++x) luminance(y / 2, x / 2) += light(x, y) / 4;
   }
-  const cv::Mat1d gains = local_tone_gains(luminance, measured.white_level - sensor.black[0]);
+  const cv::Mat1d gains =
+      local_tone_gains(luminance, measured.white_level - sensor.black[0], measured.noise.floor);
   look.ceiling = INFINITY;
   look.rolls_off_to = 2.5;
   return finish(Grid::of(area.width, area.height, 0,
@@ -277,10 +278,12 @@ BayerReport measure_scene(const HostImage& mosaic, const BayerSettings& settings
 
   const double white = top_code(info);
   const auto [weakest, strongest] = std::ranges::minmax(means);
-  const double black = std::max(
-      0.0,
-      std::min({percentile(1, [](const Block& block) { return std::ranges::min(block.means); }),
-                (white + 1) / 16, weakest - std::min(strongest - weakest, (white + 1) / 8) / 3}));
+  const double darkest =
+      percentile(1, [](const Block& block) { return std::ranges::min(block.means); });
+  const double shadow =
+      percentile(1, [](const Block& block) { return std::ranges::max(block.means); });
+  const double tint = std::min({strongest - weakest, shadow - darkest, (white + 1) / 8});
+  const double black = std::max(0.0, std::min({darkest, (white + 1) / 16, weakest - tint / 3}));
   const auto color_of = [&](const Block& block) {
     Rgb color{};
     for (int site = 0; site < 4; ++site) {

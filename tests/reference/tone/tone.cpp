@@ -56,7 +56,7 @@ cv::Mat1f fine_detail(const cv::Mat1f& luminance) {
 
 }  // namespace
 
-cv::Mat1d local_tone_gains(const cv::Mat1f& luminance, double white_codes) {
+cv::Mat1d local_tone_gains(const cv::Mat1f& luminance, double white_codes, double dark_variance) {
   const auto cells_for = [](int count, int side) { return (count + side - 1) / side; };
   const int step = cells_for(std::max(luminance.cols, luminance.rows), 512);
   const int side =
@@ -109,10 +109,12 @@ cv::Mat1d local_tone_gains(const cv::Mat1f& luminance, double white_codes) {
   const double high = mean_between(weighted_bases, 0.989, 0.991);
   const double slope = high - low > 5 ? 5 / (high - low) : 1;
   const double top = 0.16 * std::pow(0.65 / 0.16, std::min((high - low) / 5, 1.0));
+  const double capped = std::min(std::max(std::sqrt(dark_variance), 12.0) / white_codes, 0.003);
+  const double most_gain = std::lerp(1, std::max(white_codes / 128, 8.0),
+                                     std::clamp(std::exp2(high) / capped - 1, 0.0, 1.0));
   const auto node_gain = [&](int row, int column, int level) {
     const double base = std::max(bases.at<double>(row, column, level), low);
-    return std::min(top * std::exp2(slope * (base - high) - base),
-                    std::max(white_codes / 128, 8.0));
+    return std::min(top * std::exp2(slope * (base - high) - base), most_gain);
   };
 
   cv::Mat1d gains(luminance.size());

@@ -7,7 +7,7 @@
 namespace cudacam::reference {
 
 /// The gain of each 2x2 cell of a stream's first frame, from the cells' luminance.
-cv::Mat1d local_tone_gains(const cv::Mat1f& luminance, double white_codes);
+cv::Mat1d local_tone_gains(const cv::Mat1f& luminance, double white_codes, double dark_variance);
 
 /// A dim, textured room with a sunlit window: 15 stops, with the brightest pixel at 1.
 cv::Mat1f room_with_window(int width, int height);
