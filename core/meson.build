@@ -24,6 +24,7 @@ file_library = static_library('cudacam-file', 'file.cpp',
 core_dep = declare_dependency(
   include_directories: root_include,
   link_with: static_library('cudacam-core', core_sources,
+    cpp_pch: '../build-aux/precompiled.h',
     include_directories: root_include,
     implicit_include_directories: false,
     dependencies: core_dependencies,

@@ -46,6 +46,7 @@ if get_option('prefix') == gstreamer.get_variable('prefix')
 endif
 
 plugin = shared_module('gstcudacam', plugin_sources,
+  cpp_pch: '../build-aux/precompiled.h',
   cpp_args: '-DCUDACAM_VERSION="@0@"'.format(meson.project_version()),
   implicit_include_directories: false,
   dependencies: plugin_dependencies,

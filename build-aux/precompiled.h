@@ -1,0 +1,19 @@
+// The standard headers that most files need. Parsing them once shortens the build.
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <chrono>
+#include <cmath>
+#include <condition_variable>
+#include <filesystem>
+#include <functional>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <set>
+#include <span>
+#include <sstream>
+#include <thread>
+#include <variant>
+#include <vector>
