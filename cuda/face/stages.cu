@@ -1,4 +1,4 @@
-// A run of units as an assembly line. Each warp of a block has one run for the whole tile, and
+// A run of units as an assembly line. Each warp of a block has one job for the whole tile, and
 // keeps its weights in registers: it loads 16 channels, or makes 16 of one unit, or the heads'
 // products. At every beat each warp takes a row from those before it and leaves one for those after
 // it, so shared memory holds only two rows between units, and nothing in between reaches device
