@@ -37,19 +37,35 @@ Detections means(const Pyramid& pyramid, const Hits& hits, int min_neighbors) {
   return groups;
 }
 
+bool contains(const Rect& outer, const Rect& inner) {
+  // One branch on the least margin is predictable, and one for each edge is not.
+  return std::min({inner.x - outer.x, outer.x + outer.width - inner.x - inner.width,
+                   inner.y - outer.y, outer.y + outer.height - inner.y - inner.height}) >= 0;
+}
+
 /// Drops the groups that lie inside a stronger one.
 Detections without_nested(const Detections& groups) {
-  const BoxTree tree(groups);
+  // A frame's usual few are all compared with each other before a tree could be built.
+  constexpr size_t kFewGroups = 64;
+  std::optional<BoxTree> tree;
+  if (groups.size() > kFewGroups) tree.emplace(groups);
   std::vector<bool> nested(groups.size());
   for (const Detection& outer : groups) {
     const auto dx = static_cast<int>(std::rint(outer.box.width * kTolerance));
     const auto dy = static_cast<int>(std::rint(outer.box.height * kTolerance));
     const Rect area{outer.box.x - dx, outer.box.y - dy, outer.box.width + 2 * dx,
                     outer.box.height + 2 * dy};
-    for (const int i : tree.inside(area)) {
+    const auto drop_if_weaker = [&](size_t i) {
       const Detection& inner = groups[i];
       const bool weaker = inner.neighbors < 3 || outer.neighbors > std::max(3, inner.neighbors);
       if (&inner != &outer && weaker) nested[i] = true;
+    };
+    if (tree) {
+      std::ranges::for_each(tree->inside(area), drop_if_weaker);
+      continue;
+    }
+    for (size_t i = 0; i < groups.size(); ++i) {
+      if (contains(area, groups[i].box)) drop_if_weaker(i);
     }
   }
   Detections kept;
