@@ -59,6 +59,8 @@ class Analysis {
   /// Windows and lamps fade out of the metering between these multiples of a bright block.
   static constexpr float kWindowBegins = 3;
   static constexpr float kWindowEnds = 6;
+  /// With more of the frame metered than this, what was left out is a lamp and no window.
+  static constexpr float kMostBesideWindow = 0.97F;
 
   struct Color {
     float red;
@@ -276,7 +278,7 @@ class Analysis {
           scene_.balance.has_seen_light &= round == rounds;
         }
         controls_.clipped_share = sum[kClipped] / weight;
-        scene_.room_level = weight < 0.97F * count ? bright : 0;
+        scene_.room_level = weight < kMostBesideWindow * count ? bright : 0;
         if (plan_.auto_exposure && round == rounds) follow_gain(mean, span_level);
       });
     }

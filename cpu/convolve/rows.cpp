@@ -14,7 +14,10 @@ namespace {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
-constexpr hn::CappedTag<float, 16> kFloats;
+template <class Value>
+using UpToCacheLine = hn::CappedTag<Value, 64 / sizeof(Value)>;
+
+constexpr UpToCacheLine<float> kFloats;
 constexpr hn::RebindToSigned<decltype(kFloats)> kInts;
 constexpr int kLanes = hn::MaxLanes(kFloats);
 using Floats = hn::Vec<decltype(kFloats)>;
@@ -118,7 +121,7 @@ void narrow(const Pass& pass, const float* results, const float* originals, int 
   loop(pass, results, originals, count, samples);
 }
 
-constexpr hn::CappedTag<Fixed, 32> kFixed;
+constexpr UpToCacheLine<Fixed> kFixed;
 constexpr hn::Rebind<uint8_t, decltype(kFixed)> kBytes;
 constexpr int kFixedLanes = hn::MaxLanes(kFixed);
 
@@ -158,7 +161,7 @@ void narrow_fixed(const Pass& pass, const Fixed* results, const Fixed* originals
 /// A run of a row, in registers.
 template <class Value, int kVectors>
 class Vectors {
-  using Tag = hn::CappedTag<Value, 64 / sizeof(Value)>;
+  using Tag = UpToCacheLine<Value>;
   static constexpr int kStep = hn::MaxLanes(Tag());
 
  public:
