@@ -71,28 +71,32 @@ struct Window {
   }
 };
 
-/// Calls `store` with each pair of rows of the quads at column `x`.
-template <DemosaicMethod kMethod, class Store>
-__device__ __forceinline__ void demosaic_quads(const Conversion& conversion, int x,
-                                               const Store& store) {
-  const Mosaic& mosaic = conversion.mosaic;
-  const auto y_of = [&](int row) {
-    return conversion.plan.row_in_band(blockIdx.y * kRows, kRows, row);
-  };
+__device__ __forceinline__ int y_of(const BayerPlan& plan, int row) {
+  return plan.row_in_band(blockIdx.y * kRows, kRows, row);
+}
 
+__device__ __forceinline__ Window read_window(const Conversion& conversion, int x) {
+  const Mosaic& mosaic = conversion.mosaic;
   const RowReader reader(mosaic, x);
   Window window;
 #pragma unroll
   for (int row = -kRadius; row < kRows + kRadius; ++row) {
-    window.rows[row + kRadius] = reader.read(mosaic.plane.row(mosaic.rows(y_of(row))));
+    window.rows[row + kRadius] =
+        reader.read(mosaic.plane.row(mosaic.rows(y_of(conversion.plan, row))));
   }
+  return window;
+}
 
+/// Calls `store` with each pair of the window's rows.
+template <DemosaicMethod kMethod, class Store>
+__device__ __forceinline__ void demosaic_quads(const BayerPlan& plan, const Window& window,
+                                               const Store& store) {
 #pragma unroll
   for (int row = 0; row < kRows; row += 2) {
     const auto quad = [&](int y) {
       return Quad{interpolate<kMethod>(window, 0, y), interpolate<kMethod>(window, 1, y)};
     };
-    store({{quad(row), quad(row + 1)}, {y_of(row), y_of(row + 1)}});
+    store({{quad(row), quad(row + 1)}, {y_of(plan, row), y_of(plan, row + 1)}});
   }
 }
 
@@ -101,8 +105,9 @@ __global__ void __launch_bounds__(kThreads)
     exact_kernel(const __grid_constant__ Conversion conversion) {
   const int x = 4 * (blockIdx.x * kThreads + threadIdx.x);
   if (x >= conversion.mosaic.width) return;
+  const Window window = read_window(conversion, x);
   const QuadWriter writer(conversion.plan.output, x);
-  demosaic_quads<kMethod>(conversion, x,
+  demosaic_quads<kMethod>(conversion.plan, window,
                           [&](const QuadPair& pair) { writer.store<kFamily>(pair); });
 }
 
@@ -112,8 +117,9 @@ template <DemosaicMethod kMethod>
 __global__ void __launch_bounds__(kThreads)
     shifted_kernel(const __grid_constant__ Conversion conversion) {
   const int x = 4 * (blockIdx.x * kShiftedQuads + threadIdx.x - threadIdx.x / kWarpSize - 1);
+  const Window window = read_window(conversion, min(max(x, 0), (conversion.mosaic.width - 1) & ~3));
   const ShiftedWriter writer(conversion.plan.output, x);
-  demosaic_quads<kMethod>(conversion, min(max(x, 0), (conversion.mosaic.width - 1) & ~3),
+  demosaic_quads<kMethod>(conversion.plan, window,
                           [&](const QuadPair& pair) { writer.store(pair); });
 }
 
