@@ -23,9 +23,8 @@ Results = dict[str, Result]
 
 # What the results file does not say of itself. The fields are those of its lines.
 ORIGIN = """\
-These are version 0.1's figures, so `cudaisp` and `cudafacedetect` have none. The run was on
-an {gpu}, in a virtual machine with PCIe 5, {cores} Xeon cores, {gstreamer},
-NPP 13.0 and OpenCV 4.6.
+The figures are from one run on an {gpu}, in a virtual machine with PCIe 5,
+{cores} shared Xeon cores, {gstreamer}, NPP 13.0 and OpenCV 4.6.
 """
 
 DOCS = Path(__file__).resolve().parent
