@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <optional>
 
 #include "core/cascade/components.h"
 #include "core/detect/box_tree.h"
