@@ -12,6 +12,9 @@ cuda_packages=(libgstreamer-plugins-bad1.0-dev libgl-dev)
 # shellcheck disable=SC2034 # For the scripts that run examples/frames.py.
 python_packages=(python3-gi python3-numpy gir1.2-gst-plugins-base-1.0)
 
+# Huge pages for the heap make Clang a tenth quicker. Not for the tests, which measure memory.
+quick_heap=GLIBC_TUNABLES=glibc.malloc.hugetlb=1:glibc.malloc.top_pad=67108864
+
 say() { printf 'cudacam: %s\n' "$*" >&2; }
 
 step() { printf '\n==== %s (at %d s)\n' "$*" "$SECONDS"; }
@@ -97,7 +100,7 @@ prepare() {
 # Builds the Ninja targets named.
 compile() {
   say "building in $build"
-  ninja -C "$build" -j "$(nproc)" "$@" >&2 || fail "the build failed"
+  env "$quick_heap" ninja -C "$build" -j "$(nproc)" "$@" >&2 || fail "the build failed"
 }
 
 # report_tests NAME PID LOG waits for a GoogleTest program, and prints its counts or its failures.

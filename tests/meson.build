@@ -17,6 +17,10 @@ opencv_dep = declare_dependency(dependencies: [
   cpp.find_library('opencv_objdetect'),
 ])
 
+# Test files are compiled in batches, which takes half the time, so names in their unnamed
+# namespaces must differ. With b_pch=false each stands alone, as the linter wants it.
+batched = get_option('b_pch') ? ['unity=on', 'unity_size=16'] : []
+
 # The subfolders add the scalar references, which the tests and the benchmark share.
 support_sources = files('support/device_image.cpp', 'support/environment.cpp', 'support/host_image.cpp',
                         'support/usage.cpp', 'reference/output/output.cpp')
@@ -49,12 +53,12 @@ support_dep = declare_dependency(
     cpp_args: '-DCUDACAM_SOURCE_DIR="@0@"'.format(meson.project_source_root()),
     implicit_include_directories: false,
     dependencies: [support_dependencies, test_libraries['stb'], test_libraries['nlohmann_json']],
-    override_options: ['optimization=2'],
+    override_options: ['optimization=2'] + batched,
   ),
 )
 
 # Optimising GoogleTest's macros would double the time of a build.
-test_options = ['optimization=0']
+test_options = ['optimization=0'] + batched
 
 executable('kernel-tests', 'support/main.cpp', kernel_test_sources,
   cpp_pch: 'support/precompiled.h',

@@ -31,6 +31,7 @@ endif
 # It would take a plain build past five minutes on two cores; tests/run builds it.
 executable('cudacam-bench', bench_sources,
   build_by_default: false,
+  cpp_pch: '../../build-aux/precompiled.h',
   implicit_include_directories: false,
   dependencies: bench_dependencies,
   override_options: ['optimization=1'],

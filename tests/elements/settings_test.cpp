@@ -8,7 +8,7 @@
 namespace cudacam::test {
 namespace {
 
-std::string text_of(GstElement* element, const char* property) {
+std::string property_text(GstElement* element, const char* property) {
   gchar* text = nullptr;
   g_object_get(element, property, &text, nullptr);
   return gst::OwnedText(text).get();
@@ -63,7 +63,7 @@ TEST_F(Presets, HoldEachValueOnceAndFollowAnEdit) {
 
   set_property(element(), "qos", "false");
   ASSERT_TRUE(gst_preset_load_preset(preset(), "saved"));
-  EXPECT_EQ(text_of(element(), "kernel"), "-1 3 -1");
+  EXPECT_EQ(property_text(element(), "kernel"), "-1 3 -1");
   gboolean qos = FALSE;
   g_object_get(element(), "qos", &qos, nullptr);
   EXPECT_TRUE(qos);
@@ -82,7 +82,7 @@ TEST_F(Presets, SavingOrRenamingOneKeepsTheEditsToOthers) {
   gst_preset_get_meta(preset(), "saved", "comment", &comment);
   EXPECT_STREQ(gst::OwnedText(comment).get(), "a b");
   ASSERT_TRUE(gst_preset_load_preset(preset(), "typed"));
-  EXPECT_EQ(text_of(element(), "kernel"), "1 2 1");
+  EXPECT_EQ(property_text(element(), "kernel"), "1 2 1");
   EXPECT_TRUE(mentions(read_file(path(), 1 << 20), {"# mine"}));
 }
 
@@ -92,7 +92,7 @@ TEST_F(Presets, CarryAnyText) {
     ASSERT_TRUE(gst_preset_save_preset(preset(), "saved"));
     set_property(element(), "kernel", "7");
     ASSERT_TRUE(gst_preset_load_preset(preset(), "saved"));
-    EXPECT_EQ(text_of(element(), "kernel"), text);
+    EXPECT_EQ(property_text(element(), "kernel"), text);
   }
 }
 
@@ -102,7 +102,7 @@ TEST_F(Presets, TextIsReadAsFormatOneHasItAndAsPeopleTypeIt) {
         "kernel=\"3\\\\ 4\"\n_meta/kernel=1%202%201", "kernel=1 2 1\n_meta/kernel=3%204"}) {
     set_property(element(), "kernel", "7");
     ASSERT_TRUE(load(lines)) << lines;
-    EXPECT_EQ(text_of(element(), "kernel"), "1 2 1") << lines;
+    EXPECT_EQ(property_text(element(), "kernel"), "1 2 1") << lines;
   }
   ASSERT_EQ(warnings().size(), 1);
   EXPECT_TRUE(mentions(warnings()[0], {"_meta/kernel"}));
@@ -111,7 +111,7 @@ TEST_F(Presets, TextIsReadAsFormatOneHasItAndAsPeopleTypeIt) {
 TEST_F(Presets, ABadLineIsNamed) {
   for (const char* line : {"sigma=1,5", "sigma=-1", "filter=blur"}) {
     EXPECT_FALSE(load(concat("kernel=7\n", line))) << line;
-    EXPECT_EQ(text_of(element(), "kernel"), "");
+    EXPECT_EQ(property_text(element(), "kernel"), "");
     const std::string_view text(line);
     EXPECT_TRUE(mentions(warnings().back(), {path(), std::string(text.substr(0, text.find('=')))}));
   }
@@ -160,7 +160,7 @@ TEST_P(Changes, AValueThatIsPutBackIsNotified) {
   std::vector<std::string> shown;
   g_signal_connect(rig.subject(), "notify::kernel",
                    G_CALLBACK(+[](GstElement* element, GParamSpec*, std::vector<std::string>* all) {
-                     all->push_back(text_of(element, "kernel"));
+                     all->push_back(property_text(element, "kernel"));
                    }),
                    &shown);
   set_property(rig.subject(), "kernel", "1 x");

@@ -15,7 +15,7 @@ using Boxes = std::vector<Rect>;
 using FaceElement = ElementTest;
 
 const TemporaryFile kRedFinder(GeneratedModel::red_finder().file());
-const std::string kDetector = "cudafacedetect model-file=" + kRedFinder.path();
+const std::string kFaceDetector = "cudafacedetect model-file=" + kRedFinder.path();
 
 /// 96x64 pixels with one spot of red.
 HostImage spot(int x, int y, int red = 255) {
@@ -31,7 +31,7 @@ Json first_object(const TemporaryFile& results) {
 
 TEST_P(FaceElement, ReportsTheConfidenceAndTheLandmarks) {
   const TemporaryFile results;
-  Rig rig(backend(), concat(kDetector, " results-file=", results.path()));
+  Rig rig(backend(), concat(kFaceDetector, " results-file=", results.path()));
   EXPECT_EQ(rig.process(spot(70, 40, 160)).regions(), (Boxes{{64, 32, 32, 32}}));
   const Json face = first_object(results);
   EXPECT_NEAR(face.at("confidence").get<double>(), 0.9385, 0.001);
@@ -42,7 +42,7 @@ TEST_P(FaceElement, SettingsApplyFromTheNextFrame) {
   const TemporaryFile wide(GeneratedModel::red_finder(3).file());
   HostImage pair = spot(10, 10);
   pair.set_sample(0, 40, 10, 160);
-  Rig rig(backend(), kDetector);
+  Rig rig(backend(), kFaceDetector);
   const auto boxes_with = [&](const char* property, const std::string& value) {
     set_property(rig.subject(), property, value);
     return rig.process(pair).regions();
@@ -56,7 +56,7 @@ TEST_P(FaceElement, SettingsApplyFromTheNextFrame) {
 
 TEST_P(FaceElement, AWeakFaceContinuesATrackButStartsNone) {
   const HostImage weak = spot(10, 10, 112);
-  Rig rig(backend(), kDetector + " track=true");
+  Rig rig(backend(), kFaceDetector + " track=true");
   EXPECT_EQ(rig.process(weak).regions().size(), 0);
   EXPECT_EQ(rig.process(spot(10, 10)).regions().size(), 1);
   EXPECT_EQ(rig.process(weak).regions().size(), 1);
@@ -67,7 +67,7 @@ TEST_P(FaceElement, ADoubtfulFaceIsMaskedButNotReported) {
   for (const auto& [properties, red] :
        {std::pair{"", 0}, {"track=true", 0}, {"mask-threshold=0.6", 112}}) {
     const Output output =
-        process_alone(backend(), concat(kDetector, " mask=solid ", properties), doubtful);
+        process_alone(backend(), concat(kFaceDetector, " mask=solid ", properties), doubtful);
     EXPECT_EQ(output.regions(), Boxes{}) << properties;
     EXPECT_EQ(output.image.sample(0, 10, 10), red) << properties;
   }
@@ -80,7 +80,7 @@ TEST_P(FaceElement, AMissingModelNamesTheCommandThatGetsIt) {
 
 TEST_P(FaceElement, ABadModelWhilePlayingLeavesTheLastGoodOne) {
   const TemporaryFile pointer("version https://git-lfs.github.com/spec/v1\n");
-  Rig rig(backend(), kDetector);
+  Rig rig(backend(), kFaceDetector);
   rig.process(spot(0, 0));
   set_property(rig.subject(), "model-file", pointer.path());
   EXPECT_EQ(rig.process(spot(0, 0)).regions(), (Boxes{{0, 0, 32, 32}}));

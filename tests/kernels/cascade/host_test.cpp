@@ -3,6 +3,7 @@
 
 #include "tests/kernels/cascade/fixture.h"
 #include "tests/support/temporary_file.h"
+#include "tests/support/text.h"
 
 namespace cudacam::test {
 namespace {
@@ -24,14 +25,6 @@ const std::string kOldModel = R"(<?xml version="1.0"?>
   <_><feature><rects><_>4 1 3 4 1.</_></rects><tilted>1</tilted></feature>
      <threshold>0.25</threshold><left_val>2.</left_val><right_val>3.</right_val></_>
 </_></trees><stage_threshold>-0.5</stage_threshold></_></stages></any_name></opencv_storage>)";
-
-std::string replaced(std::string text, const std::string& from, const std::string& to) {
-  EXPECT_NE(text.find(from), std::string::npos) << from;
-  for (size_t at = 0; (at = text.find(from, at)) != std::string::npos; at += to.size()) {
-    text.replace(at, from.size(), to);
-  }
-  return text;
-}
 
 void expect_refusal(const std::filesystem::path& file, const std::string& cause) {
   try {

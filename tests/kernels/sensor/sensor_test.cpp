@@ -208,13 +208,18 @@ std::string error_of(const std::function<void()>& action) {
 
 TEST(Sensor, AMissingControlListsThoseThatExist) {
   SensorModel model(Usb, 1);
-  EXPECT_EQ(error_of([&] { Sensor("camera", {"iris"}, [&](auto&) { return ioctl_of(model); }); }),
+  EXPECT_EQ(error_of([&] {
+              cudacam::Sensor("camera", {"iris"}, [&](auto&) { return ioctl_of(model); });
+            }),
             "Cannot use the sensor-device camera: it has no control named iris; for "
             "sensor-controls it has gain, exposure_time_absolute");
   const TemporaryFile file;
-  EXPECT_TRUE(error_of([&] { Sensor(file.path(), {}); }).ends_with("no V4L2 device with controls"));
-  EXPECT_TRUE(
-      error_of([&] { Sensor(file.path() + "x", {}); }).ends_with("No such file or directory"));
+  EXPECT_TRUE(error_of([&] {
+                cudacam::Sensor(file.path(), {});
+              }).ends_with("no V4L2 device with controls"));
+  EXPECT_TRUE(error_of([&] {
+                cudacam::Sensor(file.path() + "x", {});
+              }).ends_with("No such file or directory"));
 }
 
 TEST(SensorExposure, DoesWithoutAControlThatAUsbCameraDoesNotAnswerFor) {
@@ -238,7 +243,7 @@ TEST(SensorExposure, DoesWithoutAControlThatAUsbCameraDoesNotAnswerFor) {
 TEST(Sensor, TakesOverAUsbCameraAndGivesItBack) {
   SensorModel model(Usb, 2);
   {
-    Sensor sensor("camera", {}, [&](auto&) { return ioctl_of(model); });
+    cudacam::Sensor sensor("camera", {}, [&](auto&) { return ioctl_of(model); });
     for (int frame = 0; frame < 10000 && std::abs(model.exposure_seconds() - 0.025) > 0.002;
          ++frame) {
       EXPECT_FALSE(sensor.observe({0.16 / model.expose(0.025), 0}, kMode));
@@ -255,7 +260,7 @@ TEST(Sensor, FramesPassWhileTheDeviceHangsAndOneWarningTellsThatItIsGone) {
   std::promise<void> entered;
   std::promise<void> released;
   std::once_flag once;
-  Sensor sensor("camera", {}, [&](auto&) -> Ioctl {
+  cudacam::Sensor sensor("camera", {}, [&](auto&) -> Ioctl {
     return [&](unsigned long request, void* argument) {
       if (request == VIDIOC_S_EXT_CTRLS) {
         std::call_once(once, [&] {

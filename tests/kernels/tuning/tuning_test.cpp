@@ -7,6 +7,7 @@
 #include "tests/support/gtest.h"
 #include "tests/support/host_image.h"
 #include "tests/support/temporary_file.h"
+#include "tests/support/text.h"
 
 namespace cudacam::test {
 namespace {
@@ -26,13 +27,6 @@ void expect_error(const Read& read, const std::string& text, const std::string& 
 
 std::string file_with(const std::string& blocks) {
   return R"({"version": 2.0, "algorithms": [{)" + blocks + "}]}";
-}
-
-std::string replaced(std::string text, const std::string& from, const std::string& to) {
-  for (size_t i = 0; (i = text.find(from, i)) != text.npos; i += to.size()) {
-    text.replace(i, from.size(), to);
-  }
-  return text;
 }
 
 void expect_shading(const Tuning& tuning, const TunedCamera& camera, double kelvin) {
