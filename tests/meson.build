@@ -49,11 +49,13 @@ subdir('kernels/sensor')
 support_dependencies = [cpu_dep, cuda_dep, opencv_dep]
 support_dep = declare_dependency(
   dependencies: support_dependencies,
+  # Not in batches, or every program would need OpenCV.
   link_with: static_library('test-support', support_sources,
+    cpp_pch: '../build-aux/precompiled.h',
     cpp_args: '-DCUDACAM_SOURCE_DIR="@0@"'.format(meson.project_source_root()),
     implicit_include_directories: false,
     dependencies: [support_dependencies, test_libraries['stb'], test_libraries['nlohmann_json']],
-    override_options: ['optimization=2'] + batched,
+    override_options: ['optimization=2'],
   ),
 )
 
