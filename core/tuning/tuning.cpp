@@ -35,12 +35,26 @@ std::vector<JsonValue> points(const JsonValue& list, size_t numbers_each, size_t
   return items;
 }
 
+/// Of a curve over the analogue gain, which frames do not tell.
+float level_at_unit_gain(const JsonValue& list) {
+  Polyline<64> curve;
+  const auto items = points(list, 2, curve.kMaxPoints);
+  for (size_t i = 0; i < items.size(); i += 2) {
+    curve.append(rising(items[i], {0, 1e6}, curve.x, curve.count), items[i + 1].number(kCode));
+  }
+  return curve(1);
+}
+
 void read_black_levels(const JsonValue& block, Tuning& tuning) {
-  const float common = block.number_or("black_level", 4096, kCode);
-  tuning.black = {true,
-                  {block.number_or("black_level_r", common, kCode),
-                   block.number_or("black_level_g", common, kCode),
-                   block.number_or("black_level_b", common, kCode)}};
+  const auto level_of = [&](const std::string& color) {
+    for (const std::string& suffix : {color, std::string()}) {
+      if (const auto list = block.find("black_level_func" + suffix))
+        return level_at_unit_gain(*list);
+    }
+    return block.number_or("black_level" + color, block.number_or("black_level", 4096, kCode),
+                           kCode);
+  };
+  tuning.black = {true, {level_of("_r"), level_of("_g"), level_of("_b")}};
 }
 
 KelvinRange read_automatic_range(const JsonValue& block, KelvinRange whole) {

@@ -144,6 +144,14 @@ TEST(TuningFile, EachColorMayHaveItsBlackLevel) {
   EXPECT_EQ(tuning->black.code(2, 10), 51);
 }
 
+TEST(TuningFile, ABlackLevelThatFollowsTheGainIsTakenAtAGainOf1) {
+  const auto tuning = parse_tuning(file_with(R"("rpi.black_level": {"black_level_g": 4096,
+      "black_level_func": [4, 3200, 512, 3072], "black_level_func_b": [0, 3200, 2, 3328]})"));
+  EXPECT_EQ(tuning->black.code(0, 10), 50);
+  EXPECT_EQ(tuning->black.code(1, 10), 50);
+  EXPECT_EQ(tuning->black.code(2, 10), 51);
+}
+
 TEST(TuningFile, AMatrixThatNearlyKeepsGreyNeutralDoesSoExactly) {
   const auto tuning = parse_tuning(file_with(
       R"("rpi.ccm": {"ccms": [{"ct": 4000, "ccm": [1.68, -0.42, -0.21, 0, 1, 0, 0, 0, 0.5]}]})"));
@@ -167,6 +175,7 @@ TEST(TuningFile, AFaultIsNamedByItsKey) {
       {file_with(R"("rpi.black_level": {}}, {"rpi.black_level": {})"), "rpi.black_level is there"},
       {file_with(R"("rpi.black_level": {"black_level": "4096"})"), "rpi.black_level.black_level"},
       {file_with(R"("rpi.black_level": {"black_level_r": 1e99})"), "black_level_r is 1e+99"},
+      {file_with(R"("rpi.black_level": {"black_level_func": [1]})"), "black_level_func has 1"},
       {file_with(R"("rpi.awb": {"ct_curve": [3000, 1, 1]})"), "rpi.awb.ct_curve has 3"},
       {file_with(R"("rpi.awb": {"ct_curve": [3000, 1, 1, 3000, 1, 1]})"), "ct_curve[3] is 3000"},
       {file_with(R"("rpi.awb": {"ct_curve": [3000, 1, 0, 4000, 1, 1]})"), "ct_curve[2] is 0"},
