@@ -10,26 +10,11 @@
 #include <memory>
 #include <system_error>
 
+#include "core/descriptor.h"
 #include "core/error.h"
 
 namespace cudacam {
 namespace {
-
-class Descriptor {
- public:
-  explicit Descriptor(const std::string& path)
-      : number_(open(path.c_str(), O_RDWR | O_NONBLOCK | O_NOCTTY | O_CLOEXEC)) {
-    if (number_ < 0) throw Error(ErrorKind::Read, std::generic_category().message(errno));
-  }
-  ~Descriptor() { close(number_); }
-  Descriptor(const Descriptor&) = delete;
-  Descriptor& operator=(const Descriptor&) = delete;
-
-  int number() const { return number_; }
-
- private:
-  int number_;
-};
 
 /// "Exposure Time, Absolute" is exposure_time_absolute.
 std::string identifier_of(std::string_view label) {
@@ -74,12 +59,15 @@ bool is_disabled(const v4l2_query_ext_ctrl& query) {
 }  // namespace
 
 Ioctl open_sensor_device(const std::string& path) {
-  return [file = std::make_shared<Descriptor>(path)](unsigned long request, void* argument) {
-    return TEMP_FAILURE_RETRY(ioctl(file->number(), request, argument)) < 0 ? errno : 0;
+  const auto file = std::make_shared<Descriptor>();
+  file->reset(open(path.c_str(), O_RDWR | O_NONBLOCK | O_NOCTTY | O_CLOEXEC));
+  if (!*file) throw Error(ErrorKind::Read, std::generic_category().message(errno));
+  return [file](unsigned long request, void* argument) {
+    return TEMP_FAILURE_RETRY(ioctl(file->get(), request, argument)) < 0 ? errno : 0;
   };
 }
 
-std::vector<Control> Controls::list() const {
+std::vector<Control> DeviceControls::list() const {
   std::vector<Control> controls;
   uint32_t id = 0;
   try {
@@ -98,21 +86,22 @@ std::vector<Control> Controls::list() const {
   return controls;
 }
 
-std::optional<Control> Controls::find(uint32_t id) const {
+std::optional<Control> DeviceControls::find(uint32_t id) const {
   const auto query = query_control(ioctl_, id);
   if (!query || is_disabled(*query)) return std::nullopt;
   return control_of(*query);
 }
 
-int64_t Controls::get(const Control& control) const {
+int64_t DeviceControls::get(const Control& control) const {
   return transfer(VIDIOC_G_EXT_CTRLS, control, 0);
 }
 
-int64_t Controls::set(const Control& control, int64_t value) const {
+int64_t DeviceControls::set(const Control& control, int64_t value) const {
   return transfer(VIDIOC_S_EXT_CTRLS, control, value);
 }
 
-int64_t Controls::transfer(unsigned long request, const Control& control, int64_t value) const {
+int64_t DeviceControls::transfer(unsigned long request, const Control& control,
+                                 int64_t value) const {
   v4l2_ext_control item{};
   item.id = control.id;
   if (control.is_64_bit) {

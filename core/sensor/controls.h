@@ -26,9 +26,9 @@ struct Control {
 };
 
 /// A request that fails throws its cause.
-class Controls {
+class DeviceControls {
  public:
-  explicit Controls(Ioctl ioctl) : ioctl_(std::move(ioctl)) {}
+  explicit DeviceControls(Ioctl ioctl) : ioctl_(std::move(ioctl)) {}
 
   std::vector<Control> list() const;
   /// The range is today's: drivers change it with the sensor's mode.

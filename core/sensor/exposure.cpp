@@ -18,7 +18,7 @@ constexpr double kLargestMove = 5;
 
 }  // namespace
 
-SensorExposure::SensorExposure(Controls device, const std::vector<std::string>& names)
+SensorExposure::SensorExposure(DeviceControls device, const std::vector<std::string>& names)
     : device_(std::move(device)),
       has_line_time_(device_.find(V4L2_CID_PIXEL_RATE) && device_.find(V4L2_CID_HBLANK)) {
   for (const Control& control : choose_controls(device_.list(), names)) {

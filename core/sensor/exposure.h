@@ -26,7 +26,7 @@ struct SensorMode {
 class SensorExposure {
  public:
   /// Throws if the device lacks a control, and lists those that it has.
-  SensorExposure(Controls device, const std::vector<std::string>& names);
+  SensorExposure(DeviceControls device, const std::vector<std::string>& names);
   /// Gives the camera its own automatic exposure back.
   ~SensorExposure();
   SensorExposure(const SensorExposure&) = delete;
@@ -72,7 +72,7 @@ class SensorExposure {
   int64_t without_flicker(const Lever& lever, double stops);
   double brighten(double stops);
 
-  Controls device_;
+  DeviceControls device_;
   std::vector<Lever> levers_;
   bool has_line_time_ = false;
   SensorMode mode_;  ///< Unlike any real one at first.

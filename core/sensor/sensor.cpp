@@ -14,7 +14,7 @@ constexpr int kFramesBetweenRetries = 30;
 Sensor::Sensor(const std::string& path, const std::vector<std::string>& controls,
                const std::function<Ioctl(const std::string&)>& open) try
     : path_(path),
-      exposure_(Controls(open(path)), controls),
+      exposure_(DeviceControls(open(path)), controls),
       knows_exposure_time_(exposure_.knows_exposure_time()),
       thread_([this](const std::stop_token& stop) { run(stop); }) {
 } catch (const Error& error) {

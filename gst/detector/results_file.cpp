@@ -60,11 +60,6 @@ ssize_t write_without_signal(int file, std::string_view bytes) {
 
 }  // namespace
 
-void Descriptor::reset(int number) {
-  // Every write has been checked.
-  if (const int old = std::exchange(number_, number); old >= 0) ::close(old);
-}
-
 ResultsFile::ResultsFile(std::string path, WrittenPaths& written_paths)
     : path_(std::move(path)), written_paths_(written_paths) {
   try_to_open();

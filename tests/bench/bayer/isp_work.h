@@ -13,7 +13,7 @@ namespace cudacam::bench {
 inline std::array<test::HostImage, 2> noisy_photos(Size size, const char* format = "rggb12le") {
   const test::HostImage photo =
       test::load_picture(test::source_file("examples/sample/astronaut.png"));
-  test::Sensor sensor = test::kNoisySensor;
+  test::SimulatedSensor sensor = test::kNoisySensor;
   sensor.format = format;
   sensor.black = (reference::top_code(test::image_info(format, 2, 2)) + 1) / 16.0;
   sensor.sensitivity = {0.2, 0.4, 0.28};

@@ -23,7 +23,7 @@ constexpr const char* kManual =
 class Isp : public ElementTest {
  protected:
   HostImage film(int scene, double level = 0.5, Size size = {96, 64}) {
-    Sensor sensor = kNoisySensor;
+    SimulatedSensor sensor = kNoisySensor;
     sensor.sensitivity = {0.5, 1, 0.6};
     return sensor.film(scaled(still_life(scene), level), size, random());
   }
@@ -165,7 +165,8 @@ TEST_P(Isp, TheGeometryCanChangeWhilePlaying) {
 }
 
 TEST_P(Isp, MonochromeSensorsGiveGrey) {
-  const Sensor twelve_bits{.format = "GRAY16_LE", .black = 0, .sensitivity = {0, 1.0 / 16, 0}};
+  const SimulatedSensor twelve_bits{
+      .format = "GRAY16_LE", .black = 0, .sensitivity = {0, 1.0 / 16, 0}};
   const HostImage grey = twelve_bits.film(still_life(7), {64, 48}, random());
   HostImage labelled(image_info("bggr12le", 64, 48));
   for (int i = 0; i < 64 * 48; ++i)

@@ -32,7 +32,7 @@ class Calibrated : public BayerTest {
       }
       return light;
     };
-    const Sensor sensor{"grbg16le", camera.black_level, {red, 1, blue}};
+    const SimulatedSensor sensor{"grbg16le", camera.black_level, {red, 1, blue}};
     BayerSettings settings = automatic_settings();
     settings.method = DemosaicMethod::Malvar;
     settings.tone_mapping = ToneMapping::None;
@@ -131,7 +131,7 @@ TEST_P(Calibrated, TheFilesBlackLevelIsScaledToTheSensorsDepth) {
                                              {"GRAY16_LE", 0, 64}}) {
     settings.white_level = white;
     RawVideo video(backend());
-    video.next(Sensor{format, 100}.film(uniform_light(0), {8, 8}, random()), settings);
+    video.next(SimulatedSensor{format, 100}.film(uniform_light(0), {8, 8}, random()), settings);
     EXPECT_EQ(video.report().black_levels[0], black) << format << " " << white;
   }
   settings.white_level = 200;
@@ -142,7 +142,7 @@ TEST_P(Calibrated, ALawnStaysGreen) {
   const std::string text = reference::invented_tuning();
   const reference::TunedCamera camera(text);
   const auto [red, blue] = camera.grey(5000);
-  const Sensor sensor{"rggb16le", camera.black_level, {0.6 * red, 1, 0.6 * blue}};
+  const SimulatedSensor sensor{"rggb16le", camera.black_level, {0.6 * red, 1, 0.6 * blue}};
   BayerSettings settings = automatic_settings();
   settings.tuning = parse_tuning(text);
   settings.shading = 0;

@@ -12,7 +12,7 @@ namespace cudacam::test {
 namespace {
 
 constexpr Size kSize{256, 176};
-constexpr Sensor kGreenishSensor{
+constexpr SimulatedSensor kGreenishSensor{
     .sensitivity = {0.5, 1, 0.6}, .noise_slope = 0.0004, .noise_floor = 1e-6};
 
 BayerSettings with_denoising(double spatial, double temporal) {
@@ -27,12 +27,13 @@ HostImage portrait() { return load_picture(source_file("examples/sample/astronau
 
 class Picture : public BayerTest {
  protected:
-  HostImage film(const Light& light, const Sensor& sensor = kGreenishSensor, Size size = kSize) {
+  HostImage film(const Light& light, const SimulatedSensor& sensor = kGreenishSensor,
+                 Size size = kSize) {
     return sensor.film(light, size, random());
   }
 
   /// What `denoise` adds to the PSNR.
-  double denoising_gain(const HostImage& photo, const Sensor& sensor) {
+  double denoising_gain(const HostImage& photo, const SimulatedSensor& sensor) {
     const HostImage frame = film(light_of(photo), sensor, photo.info().size());
     return psnr(convert(frame, "RGB", with_denoising(1, 0)), light_of(photo)) -
            psnr(convert(frame, "RGB", with_denoising(0, 0)), light_of(photo));
@@ -51,7 +52,7 @@ class Picture : public BayerTest {
     BayerSettings correcting = plain;
     correcting.corrects_defects = true;
     const Size size = photo.info().size();
-    HostImage frame = film(light_of(photo), Sensor{}, size);
+    HostImage frame = film(light_of(photo), SimulatedSensor{}, size);
     const HostImage truth = convert(frame, "RGBA64_LE", plain);
     const HostImage kept = convert(frame, "RGBA64_LE", correcting);
     const auto root = [](const HostImage& picture, int x, int y) {
@@ -112,7 +113,7 @@ TEST_P(Picture, NoiseIsMeasuredInAnOrdinaryScene) {
 
 TEST_P(Picture, DenoisingHelpsANoisyPhotoAndSparesACleanOne) {
   EXPECT_GE(denoising_gain(portrait(), kNoisySensor), 2);
-  EXPECT_GE(denoising_gain(portrait(), Sensor{}), -0.7);
+  EXPECT_GE(denoising_gain(portrait(), SimulatedSensor{}), -0.7);
 }
 
 TEST_P(Picture, LargeKodakSetGainsFromDenoisingAndLosesItsDefects) {
@@ -124,7 +125,7 @@ TEST_P(Picture, LargeKodakSetGainsFromDenoisingAndLosesItsDefects) {
     const HostImage photo =
         load_picture(folder / concat("kodim", number / 10, number % 10, ".png"));
     noisy += denoising_gain(photo, kNoisySensor) / 24;
-    clean += denoising_gain(photo, Sensor{}) / 24;
+    clean += denoising_gain(photo, SimulatedSensor{}) / 24;
     count_corrections(photo, counts);
   }
   std::printf("Kodak: denoising gives %+.2f dB with noise, and %+.2f without\n", noisy, clean);
@@ -155,7 +156,7 @@ TEST_P(Picture, AStillPhotoLosesItsNoiseOverTime) {
   Light face = [light = light_of(photo)](int x, int y) { return light(x + 100, y + 40); };
   const auto [with, without] = last_of(30, [&](int) { return face; });
   // In fine detail the demosaic has an error of its own, which no denoising can take away.
-  const HostImage noiseless = convert(film(face, Sensor{}), "RGB", with_denoising(0, 0));
+  const HostImage noiseless = convert(film(face, SimulatedSensor{}), "RGB", with_denoising(0, 0));
   const double gain = psnr(with, light_of(noiseless)) - psnr(without, light_of(noiseless));
   std::printf("A still photo gains %.1f dB, and its noise falls by %.1f\n",
               psnr(with, face) - psnr(without, face), gain);
@@ -211,7 +212,7 @@ TEST_P(Picture, ExposureIsRightFromTheFirstFrameAndSteady) {
 }
 
 TEST_P(Picture, SettlesWithinASecondOfAChangeOfLight) {
-  Sensor warm = kGreenishSensor;
+  SimulatedSensor warm = kGreenishSensor;
   warm.sensitivity = {0.8, 1, 0.35};
   for (const auto& [from, to] : {std::pair{0.2, 0.8}, {0.8, 0.2}}) {
     RawVideo video(backend());
@@ -277,7 +278,7 @@ TEST_P(Picture, TheNoiseOfADarkSpellIsNotKeptAsTheBlackLevel) {
 TEST_P(Picture, AWindowIsWhiteAndDoesNotDarkenTheRoom) {
   BayerSettings settings = automatic_settings();
   settings.black_level = 0;
-  const Sensor sensor{.format = "rggb10le", .black = 0};
+  const SimulatedSensor sensor{.format = "rggb10le", .black = 0};
   const Light room = uniform_light(20.0 / 1023);
   const Light lit = [&](int x, int y) { return x < 51 && y < 38 ? Rgb{1, 1, 1} : room(x, y); };
   const HostImage with = convert(film(lit, sensor, {160, 120}), "RGB", settings);
@@ -304,7 +305,7 @@ TEST_P(Picture, AWindowThatSwaysAroundAFifthOfTheFrameDoesNotPumpTheExposure) {
     RawVideo video(backend());
     const auto gain_with = [&](double share) {
       const Light lit = across([&](double place) { return place < share ? window : 0.04; });
-      video.next(film(lit, Sensor{}, kWide), only_exposure(), 2);
+      video.next(film(lit, SimulatedSensor{}, kWide), only_exposure(), 2);
       return video.report().gain;
     };
     // The dimmer window counts in part, and so for a little more as it grows.
@@ -324,7 +325,7 @@ TEST_P(Picture, AStillRoomWithAWindowKeepsItsFirstGain) {
   const Light room = across([](double place) {
     return place < 0.175 ? 0.9 : place < 0.275 ? 0.12 : 0.02;
   });
-  const HostImage frame = film(room, Sensor{}, kWide);
+  const HostImage frame = film(room, SimulatedSensor{}, kWide);
   RawVideo video(backend());
   video.next(frame, only_exposure());
   const double first = video.report().gain;
@@ -353,7 +354,7 @@ TEST_P(Picture, ACappedLensStaysBlack) {
 TEST_P(Picture, LocalTonesLeaveALensCapBlackAtAnyDepthAndAtOnce) {
   for (const auto& [format, black] :
        {std::pair{"rggb10le", 64}, {"rggb14le", 1024}, {"rggb16le", 4096}}) {
-    Sensor sensor = kNoisySensor;
+    SimulatedSensor sensor = kNoisySensor;
     sensor.format = format;
     sensor.black = black;
     RawVideo video(backend());
@@ -367,7 +368,7 @@ TEST_P(Picture, LocalTonesLeaveALensCapBlackAtAnyDepthAndAtOnce) {
 }
 
 TEST_P(Picture, LocalTonesShowADimSceneThatADeepSensorStillResolves) {
-  const Sensor sensor{.format = "rggb16le", .black = 4096, .noise_floor = 1e-9};
+  const SimulatedSensor sensor{.format = "rggb16le", .black = 4096, .noise_floor = 1e-9};
   const HostImage picture = convert(film(scaled(still_life(6), 0.003), sensor), "RGB",
                                     automatic_settings_with(ToneMapping::Local));
   EXPECT_GT(mean_codes(picture)[1], 80);
@@ -376,7 +377,7 @@ TEST_P(Picture, LocalTonesShowADimSceneThatADeepSensorStillResolves) {
 TEST_P(Picture, AWhiteWallStaysNeutralAtAnyBrightness) {
   for (const double black : {0, 256}) {
     for (const double level : {0.03, 0.08, 0.2, 0.8, 1.3, 4.0}) {
-      Sensor sensor = kGreenishSensor;
+      SimulatedSensor sensor = kGreenishSensor;
       sensor.black = black;
       SCOPED_TRACE(concat("black ", black, ", level ", level));
       const Rgb codes = mean_codes(

@@ -43,7 +43,7 @@ class RawStage : public BayerTest {
 
   /// Half of the scene stands still, and half of it moves.
   std::vector<HostImage> clip_of(const char* format, Size size) {
-    Sensor sensor = kNoisySensor;
+    SimulatedSensor sensor = kNoisySensor;
     sensor.format = format;
     sensor.black = 10;
     sensor.sensitivity = {0.9, 1.7, 1.1};
@@ -184,7 +184,7 @@ TEST_P(RawStage, TuningFilesAndDecompandingMatchTheReference) {
 
 TEST_P(RawStage, LevelsBalanceAndGainMatchTheReference) {
   for (int seed = 0; seed < 8; ++seed) {
-    Sensor sensor = kNoisySensor;
+    SimulatedSensor sensor = kNoisySensor;
     sensor.format = pick(std::array{"rggb12le", "bggr12le", "grbg12le", "gbrg12le"});
     sensor.black = random_int(0, 300);
     sensor.sensitivity = {random_real(0.4, 1.2), 1, random_real(0.4, 1.2)};

@@ -29,7 +29,7 @@ Ioctl ioctl_of(SensorModel& model) {
 /// The loop without its thread, on a scene whose parts span four stops.
 struct Camera {
   Camera(SensorModel::Kind kind, int delay, const std::vector<std::string>& controls = {})
-      : model(kind, delay), exposure(Controls(ioctl_of(model)), controls) {}
+      : model(kind, delay), exposure(DeviceControls(ioctl_of(model)), controls) {}
 
   /// Returns the last frame's distance from the target, in stops.
   double run(int frames, double needed_seconds) {
@@ -208,24 +208,19 @@ std::string error_of(const std::function<void()>& action) {
 
 TEST(Sensor, AMissingControlListsThoseThatExist) {
   SensorModel model(Usb, 1);
-  EXPECT_EQ(error_of([&] {
-              cudacam::Sensor("camera", {"iris"}, [&](auto&) { return ioctl_of(model); });
-            }),
+  EXPECT_EQ(error_of([&] { Sensor("camera", {"iris"}, [&](auto&) { return ioctl_of(model); }); }),
             "Cannot use the sensor-device camera: it has no control named iris; for "
             "sensor-controls it has gain, exposure_time_absolute");
   const TemporaryFile file;
-  EXPECT_TRUE(error_of([&] {
-                cudacam::Sensor(file.path(), {});
-              }).ends_with("no V4L2 device with controls"));
-  EXPECT_TRUE(error_of([&] {
-                cudacam::Sensor(file.path() + "x", {});
-              }).ends_with("No such file or directory"));
+  EXPECT_TRUE(error_of([&] { Sensor(file.path(), {}); }).ends_with("no V4L2 device with controls"));
+  EXPECT_TRUE(
+      error_of([&] { Sensor(file.path() + "x", {}); }).ends_with("No such file or directory"));
 }
 
 TEST(SensorExposure, DoesWithoutAControlThatAUsbCameraDoesNotAnswerFor) {
   for (const uint32_t broken : {V4L2_CID_CONTRAST, V4L2_CID_SHARPNESS}) {
     SensorModel model(Usb, 1);
-    const Controls device([&](unsigned long request, void* argument) {
+    const DeviceControls device([&](unsigned long request, void* argument) {
       const auto* query = static_cast<v4l2_query_ext_ctrl*>(argument);
       const bool asks_for_next = (query->id & V4L2_CTRL_FLAG_NEXT_CTRL) != 0;
       const int failure = model.ioctl(request, argument);
@@ -243,7 +238,7 @@ TEST(SensorExposure, DoesWithoutAControlThatAUsbCameraDoesNotAnswerFor) {
 TEST(Sensor, TakesOverAUsbCameraAndGivesItBack) {
   SensorModel model(Usb, 2);
   {
-    cudacam::Sensor sensor("camera", {}, [&](auto&) { return ioctl_of(model); });
+    Sensor sensor("camera", {}, [&](auto&) { return ioctl_of(model); });
     for (int frame = 0; frame < 10000 && std::abs(model.exposure_seconds() - 0.025) > 0.002;
          ++frame) {
       EXPECT_FALSE(sensor.observe({0.16 / model.expose(0.025), 0}, kMode));
@@ -260,7 +255,7 @@ TEST(Sensor, FramesPassWhileTheDeviceHangsAndOneWarningTellsThatItIsGone) {
   std::promise<void> entered;
   std::promise<void> released;
   std::once_flag once;
-  cudacam::Sensor sensor("camera", {}, [&](auto&) -> Ioctl {
+  Sensor sensor("camera", {}, [&](auto&) -> Ioctl {
     return [&](unsigned long request, void* argument) {
       if (request == VIDIOC_S_EXT_CTRLS) {
         std::call_once(once, [&] {

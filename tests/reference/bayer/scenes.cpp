@@ -114,7 +114,7 @@ Light scaled(const Light& light, double factor) {
   };
 }
 
-HostImage Sensor::film(const Light& light, Size size, Random& random) const {
+HostImage SimulatedSensor::film(const Light& light, Size size, Random& random) const {
   HostImage frame(image_info(format, size.width, size.height), Placement::aligned());
   const ImageInfo& info = frame.info();
   const double top = reference::top_code(info);

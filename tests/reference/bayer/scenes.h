@@ -19,7 +19,7 @@ Light still_life(int seed);
 Light light_of(const HostImage& picture);
 Light scaled(const Light& light, double factor);
 
-struct Sensor {
+struct SimulatedSensor {
   const char* format = "rggb12le";
   double black = 256;
   Rgb sensitivity = {1, 1, 1};
@@ -32,7 +32,7 @@ struct Sensor {
 };
 
 /// A small sensor in a dim room.
-inline constexpr Sensor kNoisySensor{.noise_slope = 0.0035, .noise_floor = 8.8e-6};
+inline constexpr SimulatedSensor kNoisySensor{.noise_slope = 0.0035, .noise_floor = 8.8e-6};
 
 struct Defect {
   int x;
