@@ -3,11 +3,14 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <utility>
 
 namespace cudacam {
 namespace {
 
 constexpr int kRoot = 1;
+/// Comparing so many boxes one by one is quicker than splitting them.
+constexpr size_t kLeafBoxes = 16;
 
 int right(const Rect& box) { return box.x + box.width; }
 int bottom(const Rect& box) { return box.y + box.height; }
@@ -20,6 +23,19 @@ Size overlap(const Rect& a, const Rect& b) {
 
 double area_of(Size size) { return static_cast<double>(size.width) * size.height; }
 
+/// For a box of at least `least`, which shares at most `common` with `box`.
+double iou_of(const Rect& box, Size common, Size least) {
+  if (std::min(common.width, common.height) <= 0) return 0;
+  const double shared = area_of(common);
+  return shared / (area_of({box.width, box.height}) + std::max(area_of(least) - shared, 0.0));
+}
+
+bool contains(const Rect& outer, const Rect& inner) {
+  // One branch on the least margin is predictable, and one for each edge is not.
+  return std::min({inner.x - outer.x, right(outer) - right(inner), inner.y - outer.y,
+                   bottom(outer) - bottom(inner)}) >= 0;
+}
+
 }  // namespace
 
 Rect enclosing(const Rect& a, const Rect& b) {
@@ -28,28 +44,27 @@ Rect enclosing(const Rect& a, const Rect& b) {
   return {x, y, std::max(right(a), right(b)) - x, std::max(bottom(a), bottom(b)) - y};
 }
 
-void BoxTree::build(std::span<Leaf> leaves) {
-  nodes_.resize(2 * std::bit_ceil(leaves.size()));
-  leaf_nodes_.resize(leaves.size());
-  if (!leaves.empty()) build(kRoot, leaves);
+void BoxTree::build() {
+  nodes_.resize(2 * std::bit_ceil(ceil_div(entries_.size(), kLeafBoxes)));
+  leaf_of_.resize(entries_.size());
+  if (!entries_.empty()) build(kRoot, 0, entries_.size());
 }
 
-void BoxTree::build(int node, std::span<Leaf> leaves) {
-  const Rect first = leaves[0].box;
-  const Size size{first.width, first.height};
-  Node& own = nodes_[node] = {first, size, size, static_cast<int>(leaves.size())};
-  if (leaves.size() == 1) {
-    own.index = leaves[0].index;
-    leaf_nodes_[own.index] = node;
-    return;
-  }
-  Rect shared = first;  // what all the boxes cover, whose size may be negative
-  for (const auto& [box, index] : leaves) {
+void BoxTree::build(int node, int first, int count) {
+  const std::span entries(&entries_[first], count);
+  Rect shared = entries[0].box;  // what all the boxes cover, whose size may be negative
+  const Size size{shared.width, shared.height};
+  Node& own = nodes_[node] = {shared, size, size, first, count, entries.size() <= kLeafBoxes};
+  for (const auto& [box, index] : entries) {
     own.hull = enclosing(own.hull, box);
     own.least = {std::min(own.least.width, box.width), std::min(own.least.height, box.height)};
     own.most = {std::max(own.most.width, box.width), std::max(own.most.height, box.height)};
     const Size common = overlap(shared, box);
     shared = {std::max(shared.x, box.x), std::max(shared.y, box.y), common.width, common.height};
+  }
+  if (own.is_leaf) {
+    for (const Entry& entry : entries) leaf_of_[entry.index] = node;
+    return;
   }
   // Split at the median of the edge that varies the most.
   const auto edges = [](const Rect& box) {
@@ -57,21 +72,24 @@ void BoxTree::build(int node, std::span<Leaf> leaves) {
   };
   const int edge = std::ranges::max(
       {0, 1, 2, 3}, {}, [&](int i) { return std::abs(edges(own.hull)[i] - edges(shared)[i]); });
-  const size_t half = leaves.size() / 2;
-  std::ranges::nth_element(leaves, leaves.begin() + half, {}, [&](const Leaf& leaf) {
-    return std::pair(edges(leaf.box)[edge], leaf.index);
+  const int half = count / 2;
+  std::ranges::nth_element(entries, entries.begin() + half, {}, [&](const Entry& entry) {
+    return std::pair(edges(entry.box)[edge], entry.index);
   });
-  build(2 * node, leaves.first(half));
-  build(2 * node + 1, leaves.subspan(half));
+  build(2 * node, first, half);
+  build(2 * node + 1, first + half, count - half);
+}
+
+std::span<const BoxTree::Entry> BoxTree::entries_of(const Node& leaf) const {
+  return std::span(entries_).subspan(leaf.first, leaf.count);
 }
 
 double BoxTree::iou_bound(int node, const Rect& box) const {
   const Node& own = nodes_[node];
-  const Size common = overlap(own.hull, box);
-  if (own.count == 0 || common.width <= 0 || common.height <= 0) return 0;
-  const double shared =
-      area_of({std::min(common.width, own.most.width), std::min(common.height, own.most.height)});
-  return shared / (area_of({box.width, box.height}) + std::max(area_of(own.least) - shared, 0.0));
+  if (own.count == 0) return 0;
+  const auto [width, height] = overlap(own.hull, box);
+  return iou_of(box, {std::min(width, own.most.width), std::min(height, own.most.height)},
+                own.least);
 }
 
 std::optional<BoxTree::Match> BoxTree::best_match(const Rect& box, double least_iou) const {
@@ -82,8 +100,11 @@ std::optional<BoxTree::Match> BoxTree::best_match(const Rect& box, double least_
 
 void BoxTree::improve(int node, double bound, const Rect& box, Match& best) const {
   if (bound <= best.iou) return;
-  if (nodes_[node].index >= 0) {
-    best = {nodes_[node].index, bound};
+  if (nodes_[node].is_leaf) {
+    for (const auto& [other, index] : entries_of(nodes_[node])) {
+      const double iou = iou_of(box, overlap(other, box), {other.width, other.height});
+      if (iou > best.iou) best = {index, iou};
+    }
     return;
   }
   const double bounds[] = {iou_bound(2 * node, box), iou_bound(2 * node + 1, box)};
@@ -91,22 +112,29 @@ void BoxTree::improve(int node, double bound, const Rect& box, Match& best) cons
   for (const int side : {first, 1 - first}) improve(2 * node + side, bounds[side], box, best);
 }
 
-std::vector<int> BoxTree::inside(const Rect& area) const {
-  std::vector<int> found;
-  list_inside(kRoot, area, found);
-  return found;
+void BoxTree::for_each_inside(const Rect& area, const std::function<void(int)>& visit) const {
+  visit_inside(kRoot, area, visit);
 }
 
-void BoxTree::list_inside(int node, const Rect& area, std::vector<int>& found) const {
+void BoxTree::visit_inside(int node, const Rect& area,
+                           const std::function<void(int)>& visit) const {
   const Node& own = nodes_[node];
   const Size room = overlap(own.hull, area);
   if (own.count == 0 || room.width < own.least.width || room.height < own.least.height) return;
-  if (own.index >= 0) return found.push_back(own.index);
-  for (const int child : {2 * node, 2 * node + 1}) list_inside(child, area, found);
+  if (own.is_leaf) {
+    for (const auto& [box, index] : entries_of(own)) {
+      if (contains(area, box)) visit(index);
+    }
+    return;
+  }
+  for (const int child : {2 * node, 2 * node + 1}) visit_inside(child, area, visit);
 }
 
 void BoxTree::remove(int index) {
-  for (int node = leaf_nodes_[index]; node >= kRoot; node /= 2) --nodes_[node].count;
+  const int leaf = std::exchange(leaf_of_[index], kRemoved);
+  const std::span entries(&entries_[nodes_[leaf].first], nodes_[leaf].count);
+  *std::ranges::find(entries, index, &Entry::index) = entries.back();
+  for (int node = leaf; node >= kRoot; node /= 2) --nodes_[node].count;
 }
 
 }  // namespace cudacam

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <cstdint>
+#include <functional>
 #include <optional>
 #include <span>
 #include <vector>
@@ -23,23 +23,23 @@ class BoxTree {
 
   /// For any items with a `box`, which must not be empty.
   template <class Item>
-  explicit BoxTree(const std::vector<Item>& items) {
-    std::vector<Leaf> leaves;
-    leaves.reserve(items.size());
-    for (const Item& item : items) leaves.push_back({item.box, static_cast<int>(leaves.size())});
-    build(leaves);
+  explicit BoxTree(const std::vector<Item>& items) : entries_(items.size()) {
+    for (int i = 0; i < std::ssize(items); ++i) entries_[i] = {items[i].box, i};
+    build();
   }
 
   /// The box that is most like `box`, if any reaches `least_iou`, which must be above 0.
   std::optional<Match> best_match(const Rect& box, double least_iou) const;
-  /// The boxes that lie wholly in `area`.
-  std::vector<int> inside(const Rect& area) const;
+  /// Visits the boxes that lie wholly in `area`.
+  void for_each_inside(const Rect& area, const std::function<void(int)>& visit) const;
 
-  bool has(int index) const { return nodes_[leaf_nodes_[index]].count > 0; }
+  bool has(int index) const { return leaf_of_[index] != kRemoved; }
   void remove(int index);
 
  private:
-  struct Leaf {
+  static constexpr int kRemoved = 0;
+
+  struct Entry {
     Rect box;
     int index;
   };
@@ -49,19 +49,22 @@ class BoxTree {
     Rect hull;
     Size least;  ///< of the boxes' widths and heights
     Size most;
-    int count = 0;   ///< of the boxes that have not been removed
-    int index = -1;  ///< of a leaf's box
+    int first = 0;  ///< of its entries
+    int count = 0;  ///< of the boxes that have not been removed, which come first in a leaf
+    bool is_leaf = false;
   };
 
-  void build(std::span<Leaf> leaves);
-  void build(int node, std::span<Leaf> leaves);
-  /// No box under the node exceeds this, and a leaf's own reaches it.
+  void build();
+  void build(int node, int first, int count);
+  std::span<const Entry> entries_of(const Node& leaf) const;
+  /// No box under the node exceeds this.
   double iou_bound(int node, const Rect& box) const;
   void improve(int node, double bound, const Rect& box, Match& best) const;
-  void list_inside(int node, const Rect& area, std::vector<int>& found) const;
+  void visit_inside(int node, const Rect& area, const std::function<void(int)>& visit) const;
 
+  std::vector<Entry> entries_;
   std::vector<Node> nodes_;
-  std::vector<int> leaf_nodes_;  ///< for each box
+  std::vector<int> leaf_of_;  ///< for each box
 };
 
 }  // namespace cudacam

@@ -1,10 +1,8 @@
 #pragma once
 
-#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <optional>
-#include <tuple>
 #include <vector>
 
 #include "core/geometry.h"
@@ -33,11 +31,6 @@ struct Detection {
 using Detections = std::vector<Detection>;
 
 /// Puts results in their documented order.
-inline void sort_by_position(Detections& detections) {
-  std::ranges::stable_sort(detections, {}, [](const Detection& each) {
-    return std::tie(each.box.y, each.box.x, each.box.width, each.box.height, each.neighbors,
-                    each.held);
-  });
-}
+void sort_by_position(Detections& detections);
 
 }  // namespace cudacam

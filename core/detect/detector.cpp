@@ -63,21 +63,24 @@ DetectorReport Detector::report() {
 }
 
 Detections Detector::in_frame(const std::vector<Detections>& by_area, bool drops_repeats) const {
+  size_t count = 0;
+  for (const Detections& found : by_area) count += found.size();
   Detections detections;
+  detections.reserve(count);
   std::vector<size_t> area_of;
   for (size_t i = 0; i < by_area.size(); ++i) {
     const Geometry& area = areas_[i];
-    for (Detection detection : by_area[i]) {
-      const auto clipped = Geometry::identity(area.output).to_output(detection.box);
+    for (const Detection& found : by_area[i]) {
+      const auto clipped = Geometry::identity(area.output).to_output(found.box);
       if (!clipped) continue;
+      Detection& detection = detections.emplace_back(found);
       detection.box = area.to_input(*clipped);
       detection.parent = parents_[i];
       if (detection.landmarks) {
         for (Point& point : *detection.landmarks) point = area.to_input(point);
       }
-      detections.push_back(detection);
-      area_of.push_back(i);
     }
+    area_of.resize(detections.size(), i);
   }
   if (drops_repeats) detections = without_repeats(detections, area_of);
   sort_by_position(detections);

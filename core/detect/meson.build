@@ -1,1 +1,2 @@
-core_sources += files('box_tree.cpp', 'detector.cpp', 'hold.cpp', 'painter.cpp', 'pen.cpp', 'tracker.cpp')
+core_sources += files('box_tree.cpp', 'detection.cpp', 'detector.cpp', 'hold.cpp', 'painter.cpp',
+                      'pen.cpp', 'tracker.cpp')

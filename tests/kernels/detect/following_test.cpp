@@ -25,7 +25,7 @@ TEST(BoxTree, AgreesWithComparingAllPairs) {
   Random random(random_seed());
   const auto any = [&](int low, int high) { return random_int(random, low, high); };
   const auto any_box = [&] { return Rect{any(-20, 80), any(-20, 80), any(1, 60), any(1, 60)}; };
-  for (const int count : {0, 1, 2, 3, 200}) {
+  for (const int count : {0, 1, 2, 48, 49, 97, 1000}) {
     Detections boxes(count);
     for (Detection& each : boxes) each.box = any_box();
     BoxTree tree(boxes);
@@ -33,16 +33,18 @@ TEST(BoxTree, AgreesWithComparingAllPairs) {
     for (int query = 0; query < 200; ++query) {
       const Rect box = any_box();
       double best = 0;
-      std::set<int> inside;
+      std::multiset<int> inside;
       for (int i = 0; i < count; ++i) {
+        ASSERT_EQ(tree.has(i), i % 3 != 1);
         if (i % 3 == 1) continue;
         best = std::max(best, iou_of(box, boxes[i].box));
         if (contains(box, boxes[i].box)) inside.insert(i);
       }
       const auto match = tree.best_match(box, 0.3);
       EXPECT_EQ(match ? iou_of(box, boxes[match->index].box) : 0, best >= 0.3 ? best : 0);
-      const std::vector<int> found = tree.inside(box);
-      EXPECT_EQ(std::set(found.begin(), found.end()), inside);
+      std::multiset<int> visited;
+      tree.for_each_inside(box, [&](int index) { visited.insert(index); });
+      EXPECT_EQ(visited, inside);
     }
   }
 }
