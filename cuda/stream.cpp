@@ -115,10 +115,15 @@ void Stream::wait() {
   const ContextScope scope(context());
   constexpr const char* kAction = "finish a frame on the GPU";
   check(cudaEventRecord(done_.get(), handle()), kAction);
-  const PunctualNaps punctual;
-  const Waiter waiter;
-  cudaError_t status = cudaSuccess;
-  while ((status = cudaEventQuery(done_.get())) == cudaErrorNotReady) waiter.nap();
+  cudaError_t status = cudaEventQuery(done_.get());
+  if (status == cudaErrorNotReady) {
+    const PunctualNaps punctual;
+    const Waiter waiter;
+    while (status == cudaErrorNotReady) {
+      waiter.nap();
+      status = cudaEventQuery(done_.get());
+    }
+  }
   check(status, kAction);
 }
 

@@ -24,14 +24,12 @@ CellHistory cells_of(Size size) {
           ceil_div(size.height, 2)};
 }
 
-BayerReport report_of(const BayerSettings& settings, const BayerFormat& format) {
-  BayerReport report;
+void add_settings(const BayerSettings& settings, const BayerFormat& format, BayerReport& report) {
   report.red_gain = settings.red_gain;
   report.blue_gain = settings.blue_gain;
   report.gain = settings.gain;
   report.black_levels.fill(settings.black_level);
   report.white_level = white_level_of(settings, format);
-  return report;
 }
 
 void add_controls(const RawPlan& plan, const Controls& controls, BayerReport& report) {
@@ -66,18 +64,18 @@ void RawConverter::enqueue(const ImageView& input, const ImageView& picture,
     state = &still_;
     state->reset();
   }
-  RawFrame& frame = *last_frame_ = {};
-  frame.mosaic = cropped(input, settings);
-  const ImageInfo& mosaic = frame.mosaic.view.info;
+  const SensorImage kept = cropped(input, settings);
+  const ImageInfo& mosaic = kept.view.info;
   const bool resamples = needs_resampler(mosaic.size(), settings.direction, picture.info);
   const ImageView finished =
       resamples ? finished_.reserve_image(resampler_input(mosaic.size(), picture.info)) : picture;
-  frame.most_rows = std::max(mosaic.height, rows_of_banded_frames_);
-  frame.picture = finished;
-  frame.plan = plan_bayer(input.info, finished, settings);
-  as_set_ = report_of(settings, mosaic.bayer);
-  frame.transfer = settings.transfer;
-  frame.gathers_statistics = settings.gather_statistics;
+  RawFrame& frame = *last_frame_ = {.mosaic = kept,
+                                    .most_rows = std::max(mosaic.height, rows_of_banded_frames_),
+                                    .picture = finished,
+                                    .plan = plan_bayer(input.info, finished, settings),
+                                    .transfer = settings.transfer,
+                                    .gathers_statistics = settings.gather_statistics};
+  add_settings(settings, mosaic.bayer, as_set_);
 
   frame.has_raw_stage = needs_raw_stage(input.info, settings);
   if (frame.has_raw_stage) {

@@ -40,11 +40,11 @@ struct RawFrame {
   // The rest is for the raw stage.
   bool has_raw_stage = false;
   RawPlan raw = {};
-  std::shared_ptr<const RawTables> tables;
-  CellHistory previous;  ///< empty unless temporal denoising can go on from it
-  CellHistory next;      ///< empty unless the plan cleans
+  std::shared_ptr<const RawTables> tables = {};
+  CellHistory previous = {};  ///< empty unless temporal denoising can go on from it
+  CellHistory next = {};      ///< empty unless the plan cleans
   /// A float for each sample of each cell, in rows of whole multiples of the history's pitch.
-  Plane prepared;
+  Plane prepared = {};
 };
 
 }  // namespace cudacam

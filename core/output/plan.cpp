@@ -91,7 +91,7 @@ OutputPlan plan_output(const ImageView& picture, bool blue_first) {
       std::ranges::all_of(plan.planes, [](Plane plane) { return plane.aligned_to(16); });
   plan.bypasses_cache = picture.info.bytes() > kLargestCachedPicture;
   plan_byte_order(picture.info.layout(), blue_first, plan);
-  plan_weights(picture.info, plan);
+  if (picture.info.layout().model != ColorModel::Rgb) plan_weights(picture.info, plan);
   if (blue_first) {
     if (plan.family == OutputFamily::Planar) std::swap(plan.planes[0], plan.planes[2]);
     for (int* weights : {plan.luma_weights, plan.chroma_weights[0], plan.chroma_weights[1]}) {

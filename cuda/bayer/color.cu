@@ -16,6 +16,8 @@ namespace {
 // On an H200, 4 x 5, 8 x 2 and 8 x 3 were all within 3% of this.
 constexpr int kWarps = 16;
 constexpr int kBlocksPerMultiprocessor = 1;
+/// For a frame so small that full blocks would leave most multiprocessors idle.
+constexpr int kFewerWarps = kWarps / 2;
 constexpr int kStripWidth = 4 * (kWarpSize - 2);
 constexpr int kRadius = 2;
 
@@ -87,7 +89,7 @@ __global__ void __launch_bounds__(kWarps* kWarpSize, kBlocksPerMultiprocessor)
   const BayerPlan& plan = conversion.plan;
   const int lane = threadIdx.x;
   // The shuffle tells the compiler that all lanes agree.
-  const unsigned strip = blockIdx.x * kWarps + __shfl_sync(kWholeWarp, threadIdx.y, 0);
+  const unsigned strip = blockIdx.x * blockDim.y + __shfl_sync(kWholeWarp, threadIdx.y, 0);
   // Bands differ by a row, so a block takes several, which evens out the multiprocessors' work.
   const unsigned band = strip % strips.down;
   const unsigned place = strip / strips.down;
@@ -111,7 +113,7 @@ __global__ void __launch_bounds__(kWarps* kWarpSize, kBlocksPerMultiprocessor)
   for (int i = 0; i < 2 + 2 * kRadius; ++i) fetched[i] = fetch(i - kRadius);
 
   const bool uses_table = kHasCurve && (kOutput != Output::Any || conversion.curve);
-  const uint8_t* curve = uses_table ? share_curve<kWarps>(*conversion.curve) : nullptr;
+  const uint8_t* curve = uses_table ? share_curve<kFewerWarps>(*conversion.curve) : nullptr;
   if (place >= strips.across) return;
 
   await_earlier_kernel();
@@ -197,10 +199,11 @@ void demosaic_color(Stream& stream, const Conversion& conversion) {
   const int resident = stream.device().limits().multiprocessors * kBlocksPerMultiprocessor * kWarps;
   const int height = conversion.mosaic.height;
   const int down = std::clamp(resident / across, 1, ceil_div(height, 4));
+  const unsigned warps = 2 * across * down <= resident ? kFewerWarps : kWarps;
   // A balance comes from the kernel before, and nothing else does.
   launch(stream, kernel,
-         {.grid = dim3(ceil_div(across * down, kWarps)),
-          .block = {kWarpSize, kWarps},
+         {.grid = dim3(ceil_div(across * down, warps)),
+          .block = {kWarpSize, warps},
           .overlaps = conversion.balance != nullptr},
          conversion, Strips{static_cast<unsigned>(across), static_cast<unsigned>(down)});
 }

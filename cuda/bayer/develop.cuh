@@ -56,17 +56,16 @@ __device__ __forceinline__ Quad develop_quad(const Pixel<float> (&pixels)[4], co
   return develop_with<kHasCurve>(pixels, look, to_codes, plan.has_deep_codes ? 0x5410 : 0x6521);
 }
 
-/// Copies a curve into shared memory. All threads of the block, of `kWarps` rows, must call it.
-template <int kWarps>
+/// Copies a curve into shared memory. All threads of the block, of `kLeastWarps` rows or more, must
+/// call it.
+template <int kLeastWarps>
 __device__ __forceinline__ const uint8_t* share_curve(const CurveTable& curve) {
   constexpr int kPieces = sizeof(CurveTable) / sizeof(uint4);
-  constexpr int kThreads = kWarps * kWarpSize;
   __shared__ uint4 pieces[kPieces];
 #pragma unroll
-  for (int first = 0; first < kPieces; first += kThreads) {
-    const unsigned i = first + threadIdx.y * kWarpSize + threadIdx.x;
-    if (kPieces % kThreads == 0 || i < kPieces)
-      pieces[i] = __ldg(reinterpret_cast<const uint4*>(&curve) + i);
+  for (int round = 0; round < ceil_div(kPieces, kLeastWarps * kWarpSize); ++round) {
+    const unsigned i = (round * blockDim.y + threadIdx.y) * kWarpSize + threadIdx.x;
+    if (i < kPieces) pieces[i] = __ldg(reinterpret_cast<const uint4*>(&curve) + i);
   }
   __syncthreads();
   return reinterpret_cast<const uint8_t*>(pieces);
