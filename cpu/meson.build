@@ -27,6 +27,7 @@ highway_dep = declare_dependency(
 cpu_dep = declare_dependency(
   dependencies: core_dep,
   link_with: static_library('cudacam-cpu', cpu_sources,
+    cpp_pch: '../build-aux/precompiled.h',
     implicit_include_directories: false,
     dependencies: [core_dep, highway_dep],
     gnu_symbol_visibility: 'inlineshidden',

@@ -112,6 +112,7 @@ endforeach
 cuda_dep = declare_dependency(
   dependencies: [core_dep, cudart_dep],
   link_with: static_library('cudacam-cuda', cuda_sources,
+    cpp_pch: '../build-aux/precompiled.h',
     implicit_include_directories: false,
     dependencies: [core_dep, cudart_dep],
     gnu_symbol_visibility: 'inlineshidden',
