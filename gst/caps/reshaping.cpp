@@ -31,6 +31,10 @@ Size aspect_of(const GstStructure* fields) {
   return aspect;
 }
 
+void set_aspect(GstStructure* fields, Size aspect) {
+  gst_structure_set(fields, kAspect, GST_TYPE_FRACTION, aspect.width, aspect.height, nullptr);
+}
+
 double ratio_of(Size size) { return static_cast<double>(size.width) / size.height; }
 
 int side_near(double length) { return std::lround(std::clamp<double>(length, 1, kMaxDimension)); }
@@ -82,8 +86,7 @@ CapsRef reshape_caps(CapsRef caps, GstPadDirection from, const Reshaping& reshap
     if (!size) return free_size(fields);
     set_size(fields, (from == GST_PAD_SINK ? own_size : input_for)(*size, reshaping));
     if (gst_structure_has_field_typed(fields, kAspect, GST_TYPE_FRACTION)) {
-      const Size aspect = turned(aspect_of(fields), reshaping.direction);
-      gst_structure_set(fields, kAspect, GST_TYPE_FRACTION, aspect.width, aspect.height, nullptr);
+      set_aspect(fields, turned(aspect_of(fields), reshaping.direction));
     }
   });
   // Several inputs shrink to one output.
@@ -96,8 +99,11 @@ CapsRef prefer_own_size(CapsRef candidates, GstCaps* input, const Reshaping& res
   const GstStructure* given = gst_caps_get_structure(input, 0);
   CapsRef own(gst_caps_new_empty_simple("video/x-raw"));
   gst_caps_set_features_simple(own.get(), gst_caps_features_new_any());
-  set_size(gst_caps_get_structure(own.get(), 0),
-           own_size(size_of(given).value_or(Size{}), reshaping));
+  GstStructure* fields = gst_caps_get_structure(own.get(), 0);
+  set_size(fields, own_size(size_of(given).value_or(Size{}), reshaping));
+  if (gst_structure_has_field(given, kAspect)) {
+    set_aspect(fields, turned(aspect_of(given), reshaping.direction));
+  }
   CapsRef unscaled = intersect(candidates.get(), own.get());
   return gst_caps_is_empty(unscaled.get()) ? std::move(candidates) : std::move(unscaled);
 }
@@ -118,7 +124,7 @@ void fixate_size(GstStructure* output, GstCaps* input, const Reshaping& reshapin
     if (gst_structure_has_field(fields, kAspect)) {
       gst_structure_fixate_field_nearest_fraction(fields, kAspect, wanted.width, wanted.height);
     } else {
-      gst_structure_set(fields, kAspect, GST_TYPE_FRACTION, wanted.width, wanted.height, nullptr);
+      set_aspect(fields, wanted);
     }
   };
   // A trial finds the width that downstream allows, and so the height to ask for.

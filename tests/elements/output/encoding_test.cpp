@@ -80,6 +80,16 @@ TEST_P(OutputEncoding, ChromaSiteIsAsAsked) {
   }
 }
 
+TEST_P(OutputEncoding, AListGivesItsFirstValueThatCanBeMade) {
+  using enum PixelFormat;
+  EXPECT_EQ(
+      expect_true_caps("cudabayer2rgb", I420, ",chroma-site={cosited,mpeg2}").encoding.chroma_site,
+      ChromaSite::Left);
+  const ImageInfo claimed =
+      expect_true_caps("cudabayer2rgb transfer=bt709", I420, ",colorimetry={smpte240m,bt709}");
+  EXPECT_NEAR(claimed.encoding.red_weight, 0.2126, 1e-4);
+}
+
 TEST_P(OutputEncoding, VideoconvertReadsTheColorBack) {
   const HostImage mosaic = flat_mosaic("rggb", 16, 8, {200, 100, 50});
   for (const char* format : {"UYVY", "P010_10LE"}) {

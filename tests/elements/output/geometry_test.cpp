@@ -162,6 +162,8 @@ TEST_P(OutputGeometry, CirclesStayRound) {
   EXPECT_EQ(shape("video-direction=90r", "", ",height=32"), "18x32 1/1");
   EXPECT_EQ(shape("", "", ",width=48,height=54"), "48x54 2/1");
   EXPECT_EQ(shape("video-direction=90r", ",pixel-aspect-ratio=4/3", ""), "54x96 3/4");
+  EXPECT_EQ(shape("", ",pixel-aspect-ratio=2/1", ",pixel-aspect-ratio=1/1"), "192x54 1/1");
+  EXPECT_EQ(shape("", ",pixel-aspect-ratio=1/1", ",pixel-aspect-ratio=2/1"), "48x54 2/1");
 }
 
 TEST_P(OutputGeometry, RegionsFollowThePicture) {
