@@ -34,6 +34,7 @@ class BoxTree {
   void for_each_inside(const Rect& area, const std::function<void(int)>& visit) const;
 
   bool has(int index) const { return leaf_of_[index] != kRemoved; }
+  /// Only for a box that it still has.
   void remove(int index);
 
  private:

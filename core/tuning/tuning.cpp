@@ -26,11 +26,13 @@ float rising(const JsonValue& value, Bounds bounds, const float* earlier, int co
   return number;
 }
 
-/// The items of a flat list of at least two points.
-std::vector<JsonValue> points(const JsonValue& list, size_t numbers_each, size_t max_points) {
+/// The items of a flat list of points.
+std::vector<JsonValue> points(const JsonValue& list, size_t numbers_each, size_t max_points,
+                              size_t least_points = 2) {
   std::vector<JsonValue> items = list.items(numbers_each * max_points);
-  if (items.size() % numbers_each != 0 || items.size() < 2 * numbers_each) {
-    list.fail("has ", items.size(), " numbers, but needs two or more points of ", numbers_each);
+  if (items.size() % numbers_each != 0 || items.size() < least_points * numbers_each) {
+    list.fail("has ", items.size(), " numbers, but needs ", least_points, " or more points of ",
+              numbers_each);
   }
   return items;
 }
@@ -38,7 +40,7 @@ std::vector<JsonValue> points(const JsonValue& list, size_t numbers_each, size_t
 /// Of a curve over the analogue gain, which frames do not tell.
 float level_at_unit_gain(const JsonValue& list) {
   Polyline<64> curve;
-  const auto items = points(list, 2, curve.kMaxPoints);
+  const auto items = points(list, 2, curve.kMaxPoints, 1);
   for (size_t i = 0; i < items.size(); i += 2) {
     curve.append(rising(items[i], {0, 1e6}, curve.x, curve.count), items[i + 1].number(kCode));
   }

@@ -25,7 +25,7 @@ TEST(BoxTree, AgreesWithComparingAllPairs) {
   Random random(random_seed());
   const auto any = [&](int low, int high) { return random_int(random, low, high); };
   const auto any_box = [&] { return Rect{any(-20, 80), any(-20, 80), any(1, 60), any(1, 60)}; };
-  for (const int count : {0, 1, 2, 48, 49, 97, 1000}) {
+  for (const int count : {0, 1, 16, 17, 32, 33, 65, 1000}) {
     Detections boxes(count);
     for (Detection& each : boxes) each.box = any_box();
     BoxTree tree(boxes);

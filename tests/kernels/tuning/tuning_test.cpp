@@ -146,8 +146,9 @@ TEST(TuningFile, EachColorMayHaveItsBlackLevel) {
 
 TEST(TuningFile, ABlackLevelThatFollowsTheGainIsTakenAtAGainOf1) {
   const auto tuning = parse_tuning(file_with(R"("rpi.black_level": {"black_level_g": 4096,
+      "black_level_func_r": [1, 3136],
       "black_level_func": [4, 3200, 512, 3072], "black_level_func_b": [0, 3200, 2, 3328]})"));
-  EXPECT_EQ(tuning->black.code(0, 10), 50);
+  EXPECT_EQ(tuning->black.code(0, 10), 49);
   EXPECT_EQ(tuning->black.code(1, 10), 50);
   EXPECT_EQ(tuning->black.code(2, 10), 51);
 }
