@@ -53,7 +53,9 @@ plugin = shared_module('gstcudacam', plugin_sources,
   gnu_symbol_visibility: 'inlineshidden',
   # The CUDA runtime inside must not clash with an application's own. Nor may an exception start in
   # the libgcc of one Python module and go on in the libunwind that GStreamer loads.
-  link_args: ['-Wl,--exclude-libs,ALL', '-static-libstdc++', '-static-libgcc'],
+  link_args: ['-Wl,--version-script=' + meson.current_source_dir() / 'exports.map',
+              '-static-libstdc++', '-static-libgcc'],
+  link_depends: 'exports.map',
   override_options: ['optimization=1'],
   install: true,
   install_dir: plugin_folder,

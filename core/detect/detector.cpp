@@ -1,5 +1,6 @@
 #include "core/detect/detector.h"
 
+#include <algorithm>
 #include <numeric>
 
 #include "core/detect/box_tree.h"

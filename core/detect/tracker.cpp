@@ -1,5 +1,6 @@
 #include "core/detect/tracker.h"
 
+#include <algorithm>
 #include <climits>
 #include <cmath>
 #include <functional>

@@ -24,5 +24,13 @@ TEST_F(Building, AllArchitecturesAreOrinTooAndPtxForEveryCardFromTuringOn) {
   }
 }
 
+TEST_F(Building, ThePluginExportsOnlyItsEntryPoints) {
+  const std::string symbols = run(
+      "nm --dynamic --defined-only \"$(gst-inspect-1.0 cudacam | sed -n 's/^ *Filename *//p')\"");
+  EXPECT_EQ(
+      matches(R"((\S+)$)", symbols),
+      (std::vector<std::string>{"gst_plugin_cudacam_get_desc", "gst_plugin_cudacam_register"}));
+}
+
 }  // namespace
 }  // namespace cudacam::test
