@@ -4,6 +4,8 @@
 #include <stdexcept>
 #include <string>
 
+#include "core/source_location.h"
+
 namespace cudacam {
 
 /// Joins the pieces of a message. Numbers are written the same way in every locale.
@@ -23,19 +25,6 @@ enum class ErrorKind {
   Format,   ///< The stream's caps or a buffer's layout.
   Memory,   ///< Host, pinned or device memory ran out.
   Device,   ///< The GPU is missing or failed.
-};
-
-/// The place of the call that leaves it to its default. Older nvcc lacks `std::source_location`.
-struct SourceLocation {
-  static SourceLocation here(const char* file = __builtin_FILE(),
-                             const char* function = __builtin_FUNCTION(),
-                             int line = __builtin_LINE()) {
-    return {file, function, line};
-  }
-
-  const char* file;
-  const char* function;
-  int line;
 };
 
 /// The one exception that cudacam throws. Its text is for users: it names the thing and the cause.

@@ -1,5 +1,7 @@
 #include "cuda/context.h"
 
+#include "core/error.h"
+
 namespace cudacam::cuda {
 
 void check(cudaError_t status, std::string_view action, SourceLocation location) {

@@ -5,7 +5,7 @@
 
 #include <string_view>
 
-#include "core/error.h"
+#include "core/source_location.h"
 
 namespace cudacam::cuda {
 

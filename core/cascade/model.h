@@ -2,8 +2,8 @@
 #pragma once
 
 #include <array>
-#include <filesystem>
 #include <memory>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -64,6 +64,6 @@ Model parse_model(std::string_view xml);
 
 /// Reads a path, or a bare name from the working folder or OpenCV's installed data. The file may be
 /// gzipped.
-std::shared_ptr<const Model> load_model(const std::filesystem::path& profile);
+std::shared_ptr<const Model> load_model(const std::string& profile);
 
 }  // namespace cudacam::cascade

@@ -69,7 +69,7 @@ std::string read_text(const fs::path& path) {
 
 }  // namespace
 
-std::shared_ptr<const Model> load_model(const fs::path& profile) {
+std::shared_ptr<const Model> load_model(const std::string& profile) {
   const fs::path path = locate(profile);
   try {
     return std::make_shared<const Model>(parse_model(read_text(path)));

@@ -316,7 +316,7 @@ std::vector<Kernel> parse_kernels(std::string_view text) {
   return Parser(without_title(tokens)).read_text();
 }
 
-std::vector<Kernel> load_kernels(const std::filesystem::path& path) {
+std::vector<Kernel> load_kernels(const std::string& path) {
   return parse_kernels(read_file(path, kMaxKernelTextBytes));
 }
 

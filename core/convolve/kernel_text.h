@@ -2,7 +2,7 @@
 // rules.
 #pragma once
 
-#include <filesystem>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -28,6 +28,6 @@ struct Kernel {
 std::vector<Kernel> parse_kernels(std::string_view text);
 
 /// The same for a UTF-8 file. Throws `ErrorKind::Read` if it cannot be read.
-std::vector<Kernel> load_kernels(const std::filesystem::path& path);
+std::vector<Kernel> load_kernels(const std::string& path);
 
 }  // namespace cudacam

@@ -26,7 +26,7 @@ fs::path locate(const fs::path& model_file) {
 
 }  // namespace
 
-Network load_network(const fs::path& model_file) {
+Network load_network(const std::string& model_file) {
   const fs::path path = locate(model_file);
   try {
     return parse_network(read_regular_file(path, kMaxModelBytes));

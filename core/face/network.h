@@ -2,8 +2,8 @@
 #pragma once
 
 #include <array>
-#include <filesystem>
 #include <new>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -84,6 +84,6 @@ inline constexpr size_t kMaxModelBytes = 4 << 20;
 Network parse_network(std::string_view bytes);
 
 /// A bare name is looked for in the working folder, and in cudacam/ under the data folders.
-Network load_network(const std::filesystem::path& model_file);
+Network load_network(const std::string& model_file);
 
 }  // namespace cudacam::face

@@ -248,10 +248,10 @@ std::shared_ptr<const Tuning> parse_tuning(std::string_view text) {
   return tuning;
 }
 
-std::shared_ptr<const Tuning> load_tuning(const std::filesystem::path& path) try {
+std::shared_ptr<const Tuning> load_tuning(const std::string& path) try {
   return parse_tuning(read_regular_file(path, kMaxTuningBytes));
 } catch (const Error& error) {
-  throw Error(error.origin(), "Cannot load the tuning-file ", path.string(), ": ", error.what());
+  throw Error(error.origin(), "Cannot load the tuning-file ", path, ": ", error.what());
 }
 
 }  // namespace cudacam

@@ -2,8 +2,8 @@
 // lists the keys that are read.
 #pragma once
 
-#include <filesystem>
 #include <memory>
+#include <string>
 #include <string_view>
 #include <type_traits>
 
@@ -60,6 +60,6 @@ static_assert(std::is_trivially_copyable_v<Tuning>);
 std::shared_ptr<const Tuning> parse_tuning(std::string_view text);
 
 /// The same for the file that the `tuning-file` property names.
-std::shared_ptr<const Tuning> load_tuning(const std::filesystem::path& path);
+std::shared_ptr<const Tuning> load_tuning(const std::string& path);
 
 }  // namespace cudacam

@@ -1,4 +1,5 @@
 // Holding and tracking, which run on the host for both back ends.
+#include <algorithm>
 #include <set>
 
 #include "core/detect/hold.h"
