@@ -75,9 +75,9 @@ struct Strips {
   unsigned down;
 };
 
-/// The commonest outputs, in whole quads, have kernels of their own, unrolled until the window's
-/// rows are back in their registers.
-enum class Output { Any, Packed32, Yuv420 };
+/// The commonest outputs have kernels of their own, unrolled until the window's rows are back in
+/// their registers. Those are quicker still if the width is a whole number of quads.
+enum class Output { Any, Packed32, WholePacked32, WholeYuv420 };
 /// Those kernels reflect a row only once, and fetch up to four beyond a whole cell.
 constexpr int kLeastRows = 6;
 
@@ -100,8 +100,8 @@ __global__ void __launch_bounds__(kWarps* kWarpSize, kBlocksPerMultiprocessor)
   const int rows = 2 * ((band + 1) * cell_rows / strips.down) - top;
 
   const Reader reader(conversion, x);
-  const QuadWriter writer =
-      kOutput == Output::Any ? QuadWriter(plan.output, x) : QuadWriter::whole(plan.output, x);
+  constexpr bool kIsWhole = kOutput == Output::WholePacked32 || kOutput == Output::WholeYuv420;
+  const auto writer = kIsWhole ? QuadWriter::whole(plan.output, x) : QuadWriter(plan.output, x);
   const auto y_of = [&](int row) { return plan.row_in_band(top, rows, row); };
   const auto fetch = [&](int row) {
     const int y = y_of(row);
@@ -140,9 +140,13 @@ __global__ void __launch_bounds__(kWarps* kWarpSize, kBlocksPerMultiprocessor)
                            finish_row<kMethod>(window, 1, look, plan.color, uses_table, curve)},
                           {y_of(row), y_of(row + 1)}};
       if (writes) {
-        if constexpr (kOutput == Output::Any) writer.store_any(pair);
-        if constexpr (kOutput == Output::Packed32) writer.store_whole_packed32(pair);
-        if constexpr (kOutput == Output::Yuv420) writer.store<OutputFamily::Yuv420>(pair);
+        if constexpr (kOutput == Output::Any) {
+          writer.store_any(pair);
+        } else if constexpr (kOutput == Output::WholeYuv420) {
+          writer.store<OutputFamily::Yuv420>(pair);
+        } else {
+          writer.store_aligned_packed32(pair);
+        }
       }
       row += 2;
       if (row >= rows) return;
@@ -157,21 +161,28 @@ auto kernel_for_curve(const BayerPlan& plan) {
 }
 
 bool has_own_kernel(OutputFamily family, const BayerPlan& plan) {
-  return plan.output.family == family && plan.output.width % 4 == 0 &&
-         plan.output.height >= kLeastRows;
+  return plan.output.family == family && plan.output.height >= kLeastRows;
 }
+
+bool has_whole_quads(const BayerPlan& plan) { return plan.output.width % 4 == 0; }
 
 template <DemosaicMethod kMethod, class Reader>
 auto kernel_for_mosaic(const BayerPlan& plan) {
-  return has_own_kernel(OutputFamily::Packed32, plan)
-             ? kernel_for_curve<kMethod, Output::Packed32, Reader>(plan)
-             : kernel_for_curve<kMethod, Output::Any, Reader>(plan);
+  if (!has_own_kernel(OutputFamily::Packed32, plan)) {
+    return kernel_for_curve<kMethod, Output::Any, Reader>(plan);
+  }
+  // A packed mosaic gets here only in whole quads.
+  if constexpr (!std::is_same_v<Reader, PackedReader>) {
+    if (!has_whole_quads(plan)) return kernel_for_curve<kMethod, Output::Packed32, Reader>(plan);
+  }
+  return kernel_for_curve<kMethod, Output::WholePacked32, Reader>(plan);
 }
 
 template <DemosaicMethod kMethod>
 auto kernel_for_prepared(const BayerPlan& plan) {
-  return has_own_kernel(OutputFamily::Yuv420, plan) && plan.color.uses_curve_table()
-             ? color_kernel<kMethod, true, Output::Yuv420, PreparedReader>
+  return has_own_kernel(OutputFamily::Yuv420, plan) && has_whole_quads(plan) &&
+                 plan.color.uses_curve_table()
+             ? color_kernel<kMethod, true, Output::WholeYuv420, PreparedReader>
              : kernel_for_curve<kMethod, Output::Any, PreparedReader>(plan);
 }
 

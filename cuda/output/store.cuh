@@ -50,14 +50,21 @@ class QuadWriter {
     return {even.x, odd.x, even.y, odd.y};
   }
 
-  /// With no branch, for an aligned picture whose width is a multiple of 4.
-  __device__ __forceinline__ void store_whole_packed32(const QuadPair& pair) const {
+  /// For an aligned picture. A `whole` writer's has no branch.
+  __device__ __forceinline__ void store_aligned_packed32(const QuadPair& pair) const {
     const Plane& plane = plan_.planes[0];
 #pragma unroll
     for (int r = 0; r < 2; ++r) {
       const uint4 pixels = packed32(pair.rows[r]);
       auto* quad = reinterpret_cast<uint4*>(in_row(plane.data + 4 * x_, plane, pair.y[r]));
-      if (pair.y[r] < height_) *quad = pixels;
+      if (pair.y[r] >= height_) continue;
+      if (columns_ == 4) {
+        *quad = pixels;
+      } else {
+        quad->x = pixels.x;
+        if (columns_ > 1) quad->y = pixels.y;
+        if (columns_ > 2) quad->z = pixels.z;
+      }
     }
   }
 

@@ -210,6 +210,26 @@ TEST_P(Demosaic, RowsOfWholePixelsMayStartAtAnyByte) {
   }
 }
 
+TEST_P(Demosaic, AnAlignedRowOfColourMayEndAnywhereInAQuad) {
+  for (const DemosaicMethod method : {DemosaicMethod::Bilinear, DemosaicMethod::Malvar}) {
+    // Around the end of a GPU's strip.
+    for (int width = 117; width <= 124; ++width) {
+      HostImage mosaic(image_info(concat(pick(kPatterns), "12le"), width, random_int(6, 21)));
+      mosaic.fill_random(random());
+      const ImageInfo output{PixelFormat::BGRx, width, mosaic.info().height};
+      BayerSettings settings = random_color(method, 4095);
+      for (const Transfer transfer : {Transfer::None, Transfer::Srgb}) {
+        settings.transfer = transfer;
+        const HostImage blank(output, Placement::aligned());
+        EXPECT_LE(max_difference(convert_on(backend(), mosaic, blank, settings),
+                                 reference::convert(mosaic, output, settings)),
+                  reference::tolerance(mosaic.info(), output, settings))
+            << width;
+      }
+    }
+  }
+}
+
 TEST_P(Demosaic, LargeFramesMatchTheReference) {
   for (const DemosaicMethod method : kMethods) {
     const int height = method == DemosaicMethod::Adaptive ? 150 : 403;
