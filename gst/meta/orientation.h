@@ -30,7 +30,7 @@ class Orientation {
     std::vector<Turner> turners;  ///< the nearest first
   };
 
-  static Tag trace(GstPad* sink, Direction direction);
+  Tag trace(GstPad* sink, Direction direction) const;
 
   std::string stream_id_;
   std::optional<Tag> of_stream_;

@@ -148,6 +148,12 @@ TEST_P(DetectorSearch, ALaterTagDoesNotHideThatThePictureWasTurned) {
   EXPECT_EQ(rig.finish().at(3).regions().size(), 1);
 }
 
+TEST_P(DetectorSearch, AnElementOnAutoHasNotObeyedATagThatWasAddedAfterIt) {
+  DetectorRig rig(backend(), "", concat("videoflip video-direction=auto ! ", kPhone));
+  rig.process(face());
+  EXPECT_EQ(rig.process(face()).regions().size(), 1);
+}
+
 TEST_P(DetectorSearch, FollowsATurnThatChangesWhilePlaying) {
   DetectorRig rig(backend(), "", concat(kPhone, "videoflip name=turn !"));
   // Not square, since the videoflip of 1.24 then obeys a switch to auto a frame late.
