@@ -49,8 +49,8 @@ bool move_meta(GstMeta* meta, Size input_size, const Geometry& geometry) {
     return move_region(*reinterpret_cast<GstVideoRegionOfInterestMeta*>(meta), geometry);
   }
   if (api == SearchMark::api()) {
-    Size& size = reinterpret_cast<SearchMark*>(meta)->size;
-    size = size == input_size ? geometry.output : Size{};
+    auto& mark = *reinterpret_cast<SearchMark*>(meta);
+    mark.scale(geometry.turned_size(), mark.size == input_size ? geometry.output : Size{});
     return true;
   }
 #if CUDACAM_HAVE_ANALYTICS

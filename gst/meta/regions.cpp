@@ -28,9 +28,7 @@ bool may_add_borders(const GstVideoMetaTransform& scale) {
 bool follow(SearchMark& mark, GQuark transform, gpointer data) {
   const auto resize = [&](const GstVideoInfo* from, const GstVideoInfo* to) {
     if (mark.size != size_of(from)) return false;
-    mark.size = size_of(to);
-    mark.slack =
-        ceil_div(mark.slack * std::max(to->width, to->height), std::max(from->width, from->height));
+    mark.scale(size_of(from), size_of(to));
     return true;
   };
   if (GST_VIDEO_META_TRANSFORM_IS_SCALE(transform)) {
@@ -96,6 +94,12 @@ GType SearchMark::api() {
       "GstCudacamSearchMarkAPI", const_cast<const gchar**>(gst_meta_api_type_get_tags(
                                      GST_VIDEO_REGION_OF_INTEREST_META_API_TYPE)));
   return type;
+}
+
+void SearchMark::scale(Size from, Size to) {
+  size = to;
+  slack =
+      std::max(ceil_div(slack * to.width, from.width), ceil_div(slack * to.height, from.height));
 }
 
 void mark_as_searched(GstBuffer* buffer, GstElement* detector, Size size) {

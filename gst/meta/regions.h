@@ -39,6 +39,8 @@ struct SearchMark {
   int slack;  ///< Pixels by which they may be off.
 
   static GType api();
+  /// For a picture of the size `from`, or such a part of one, that is scaled to `to`.
+  void scale(Size from, Size to);
 };
 
 void mark_as_searched(GstBuffer* buffer, GstElement* detector, Size size);
