@@ -23,6 +23,19 @@ struct Rect {
   bool operator==(const Rect&) const = default;
 };
 
+/// The pixels to cut off at each side.
+struct Crop {
+  int left = 0;
+  int right = 0;
+  int top = 0;
+  int bottom = 0;
+
+  Rect of(Size size) const {
+    return {left, top, size.width - left - right, size.height - top - bottom};
+  }
+  bool operator==(const Crop&) const = default;
+};
+
 /// In pixels from the top-left corner, so that the first pixel's centre is (0.5, 0.5).
 struct Point {
   float x = 0;
@@ -73,7 +86,6 @@ struct Geometry {
   static Geometry identity(Size size) { return unscaled({0, 0, size.width, size.height}); }
 
   CUDACAM_INLINE Size turned_size() const { return turned({crop.width, crop.height}, direction); }
-  bool is_scaled() const { return output != turned_size(); }
 
   Point to_output(Point point) const;
   Point to_input(Point point) const;

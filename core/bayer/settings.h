@@ -28,19 +28,6 @@ inline constexpr double kAutomaticBlackLevel = -1;
 /// Red, green beside red, green beside blue, blue.
 using BlackLevels = std::array<double, 4>;
 
-/// The pixels to cut off at each side.
-struct Crop {
-  int left = 0;
-  int right = 0;
-  int top = 0;
-  int bottom = 0;
-
-  Rect of(Size size) const {
-    return {left, top, size.width - left - right, size.height - top - bottom};
-  }
-  bool operator==(const Crop&) const = default;
-};
-
 /// The defaults change no value. docs/cudaisp.md explains the properties of the same names.
 struct BayerSettings {
   DemosaicMethod method = DemosaicMethod::Malvar;

@@ -41,21 +41,16 @@ int side_near(double length) { return std::lround(std::clamp<double>(length, 1, 
 
 /// A crop that leaves nothing gets one pixel here, and its error from `geometry_for`.
 Size own_size(Size input, const Reshaping& shape) {
-  const auto side = [&](double length, int before, int after) {
-    return ceil_div(side_near(length - before - after), shape.shrink);
-  };
-  return turned({side(input.width, shape.crop_left, shape.crop_right),
-                 side(input.height, shape.crop_top, shape.crop_bottom)},
-                shape.direction);
+  const Rect kept = shape.crop.of(input);
+  const auto side = [&](int length) { return ceil_div(side_near(length), shape.shrink); };
+  return turned({side(kept.width), side(kept.height)}, shape.direction);
 }
 
 Size input_for(Size output, const Reshaping& shape) {
   const Size cropped = turned(output, shape.direction);
-  const auto side = [&](double length, int before, int after) {
-    return side_near(length * shape.shrink + before + after);
-  };
-  return {side(cropped.width, shape.crop_left, shape.crop_right),
-          side(cropped.height, shape.crop_top, shape.crop_bottom)};
+  const auto side = [&](double length, int cut) { return side_near(length * shape.shrink + cut); };
+  return {side(cropped.width, shape.crop.left + shape.crop.right),
+          side(cropped.height, shape.crop.top + shape.crop.bottom)};
 }
 
 void free_size(GstStructure* fields) {
@@ -65,17 +60,14 @@ void free_size(GstStructure* fields) {
 }  // namespace
 
 Geometry Reshaping::geometry_for(Size input) const {
-  const auto require_rest = [](const char* names, int64_t cut, int side, const char* unit) {
+  const auto require_rest = [](const char* names, int cut, int side, const char* unit) {
     if (cut < side) return;
     throw Error(ErrorKind::Setting, names, " cut off ", cut, " ", unit, ", but the frame has ",
                 side);
   };
-  require_rest("crop-left and crop-right", int64_t{crop_left} + crop_right, input.width, "columns");
-  require_rest("crop-top and crop-bottom", int64_t{crop_top} + crop_bottom, input.height, "rows");
-  return {{crop_left, crop_top, input.width - crop_left - crop_right,
-           input.height - crop_top - crop_bottom},
-          direction,
-          own_size(input, *this)};
+  require_rest("crop-left and crop-right", crop.left + crop.right, input.width, "columns");
+  require_rest("crop-top and crop-bottom", crop.top + crop.bottom, input.height, "rows");
+  return {crop.of(input), direction, own_size(input, *this)};
 }
 
 CapsRef reshape_caps(CapsRef caps, GstPadDirection from, const Reshaping& reshaping) {

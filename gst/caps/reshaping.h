@@ -10,10 +10,7 @@ namespace cudacam::gst {
 
 /// What an element does to the shape of any frame.
 struct Reshaping {
-  int crop_left = 0;
-  int crop_right = 0;
-  int crop_top = 0;
-  int crop_bottom = 0;
+  Crop crop = {};
   Direction direction = Direction::Identity;
   /// Whether the `image-orientation` tag gives the direction. The tag then leaves as upright.
   bool obeys_tag = false;

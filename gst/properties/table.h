@@ -12,7 +12,6 @@
 #include <gst/gst.h>
 
 #include <functional>
-#include <type_traits>
 #include <vector>
 
 #include "gst/properties/values.h"
@@ -122,8 +121,8 @@ constexpr GEnumValue choice(Enum value, const char* nick, const char* meaning) {
 /// Registers it if need be. `choices` must be static, and end with an empty entry.
 GType enum_type(const char* name, const GEnumValue* choices);
 
+/// A `bool` will do for two choices.
 template <class Enum>
-  requires std::is_enum_v<Enum>
 Property enum_property(const PropertyInfo& info, Enum& field, GType type) {
   return property_of<int>(info, type, field);
 }

@@ -29,10 +29,6 @@ OwnedStructure describe(const BayerStatistics& statistics, GstClockTime timestam
 
 /// Takes over what the caps have settled.
 void follow_formats(const Formats& formats, BayerSettings& settings) {
-  const Rect& kept = formats.geometry.crop;
-  const Size input = formats.input.image.size();
-  settings.crop = {kept.x, input.width - kept.x - kept.width, kept.y,
-                   input.height - kept.y - kept.height};
   settings.direction = formats.geometry.direction;
   if (settings.transfer == Transfer::None) return;
   if (formats.output.transfer == GST_VIDEO_TRANSFER_SRGB) settings.transfer = Transfer::Srgb;

@@ -28,13 +28,13 @@ constexpr GEnumValue kPatterns[] = {
     {},
 };
 constexpr GEnumValue kExposures[] = {
-    choice(Control::Manual, "manual", "Use gain"),
-    choice(Control::Auto, "auto", "Follow the scene"),
+    choice(false, "manual", "Use gain"),
+    choice(true, "auto", "Follow the scene"),
     {},
 };
 constexpr GEnumValue kWhiteBalances[] = {
-    choice(Control::Manual, "manual", "Use red-gain and blue-gain"),
-    choice(Control::Auto, "auto", "Follow the scene"),
+    choice(false, "manual", "Use red-gain and blue-gain"),
+    choice(true, "auto", "Follow the scene"),
     {},
 };
 constexpr GEnumValue kToneMappings[] = {
@@ -49,8 +49,6 @@ constexpr GEnumValue kTransfers[] = {
     choice(Transfer::Bt709, "bt709", "BT.709, for video"),
     {},
 };
-
-Control control_of(bool is_automatic) { return is_automatic ? Control::Auto : Control::Manual; }
 
 std::shared_ptr<const Tuning> read_tuning(const std::string& path) {
   return path.empty() ? nullptr : load_tuning(path);
@@ -118,10 +116,10 @@ Properties cleaning_properties(BayerSettings& plain) {
 
 Properties tone_properties(BayerProperties& own) {
   BayerSettings& plain = own.plain;
-  const bool is_manual = own.exposure == Control::Manual;
+  const bool is_manual = !plain.auto_exposure;
   const bool is_local = plain.tone_mapping == ToneMapping::Local;
   return {
-      enum_property({"exposure", "Exposure", "Where the gain comes from"}, own.exposure,
+      enum_property({"exposure", "Exposure", "Where the gain comes from"}, plain.auto_exposure,
                     enum_type("GstCudacamExposure", kExposures)),
       double_property({"gain", "Gain", "Linear factor for all three colours, with manual exposure"},
                       plain.gain, 0, kMaxGain)
@@ -147,19 +145,18 @@ Properties tone_properties(BayerProperties& own) {
 
 Properties color_properties(BayerProperties& own) {
   BayerSettings& plain = own.plain;
-  const bool is_automatic = own.white_balance == Control::Auto;
   Properties rows = {
       enum_property({"method", "Method", "How the missing colours are interpolated"}, plain.method,
                     enum_type("GstCudacamDemosaicMethod", kMethods)),
       enum_property({"white-balance", "White balance", "Where the red and blue gains come from"},
-                    own.white_balance, enum_type("GstCudacamWhiteBalance", kWhiteBalances)),
+                    plain.auto_white_balance, enum_type("GstCudacamWhiteBalance", kWhiteBalances)),
       double_property({"red-gain", "Red gain", "Linear factor for red, with manual white balance"},
                       plain.red_gain, 0, kMaxGain)
-          .void_if(is_automatic, "white-balance=auto"),
+          .void_if(plain.auto_white_balance, "white-balance=auto"),
       double_property(
           {"blue-gain", "Blue gain", "Linear factor for blue, with manual white balance"},
           plain.blue_gain, 0, kMaxGain)
-          .void_if(is_automatic, "white-balance=auto"),
+          .void_if(plain.auto_white_balance, "white-balance=auto"),
       string_property({"color-matrix", "Colour matrix",
                        "From sensor RGB to output RGB: nine numbers, row by row, or auto"},
                       own.color_matrix),
@@ -193,8 +190,6 @@ Properties geometry_properties(BayerProperties& own) {
 
 BayerProperties::BayerProperties(const BayerSettings& defaults)
     : plain(defaults),
-      exposure(control_of(defaults.auto_exposure)),
-      white_balance(control_of(defaults.auto_white_balance)),
       color_matrix(defaults.auto_color_matrix ? kAutomaticMatrix : "1 0 0; 0 1 0; 0 0 1") {}
 
 Properties BayerProperties::properties() {
@@ -204,7 +199,7 @@ Properties BayerProperties::properties() {
                  sensor_properties(*this),
                  cleaning_properties(plain),
                  tone_properties(*this),
-                 sensor.properties(exposure == Control::Auto),
+                 sensor.properties(plain.auto_exposure),
                  color_properties(*this),
                  geometry_properties(*this)});
 }
@@ -228,9 +223,7 @@ BayerSettings BayerProperties::settings() const {
     throw Error(ErrorKind::Setting, "video-direction cannot be custom");
   }
   BayerSettings settings = plain;
-  settings.auto_exposure = exposure == Control::Auto;
   settings.drives_sensor = !sensor.device.empty();
-  settings.auto_white_balance = white_balance == Control::Auto;
   settings.auto_color_matrix = color_matrix == kAutomaticMatrix;
   if (!settings.auto_color_matrix) settings.color_matrix = parse_color_matrix(color_matrix);
   settings.black_levels = parse_black_levels(black_levels);
@@ -242,10 +235,7 @@ BayerSettings BayerProperties::settings() const {
 
 Reshaping BayerProperties::reshaping() const {
   const bool is_fixed = direction < GST_VIDEO_ORIENTATION_AUTO;
-  return {.crop_left = plain.crop.left,
-          .crop_right = plain.crop.right,
-          .crop_top = plain.crop.top,
-          .crop_bottom = plain.crop.bottom,
+  return {.crop = plain.crop,
           .direction = is_fixed ? static_cast<Direction>(direction) : Direction::Identity,
           .obeys_tag = direction == GST_VIDEO_ORIENTATION_AUTO,
           .scales = true};

@@ -10,8 +10,6 @@
 
 namespace cudacam::gst {
 
-enum class Control { Manual, Auto };
-
 struct BayerProperties {
   /// With those as the element's defaults.
   explicit BayerProperties(const BayerSettings& defaults = {});
@@ -26,8 +24,6 @@ struct BayerProperties {
 
   /// The properties that need no reading.
   BayerSettings plain;
-  Control exposure;
-  Control white_balance;
   GstVideoOrientationMethod direction = GST_VIDEO_ORIENTATION_IDENTITY;
   std::string black_levels;
   std::string color_matrix;
