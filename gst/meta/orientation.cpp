@@ -47,19 +47,20 @@ bool has_sent_tag(GstPad* source, Direction direction) {
   }
 }
 
-/// A pad keeps only its latest tags, and those only until its next stream.
-bool is_before_all_tags(GstPad* source, const std::string& stream_id) {
-  const MiniObjectRef<GstEvent> tags(gst_pad_get_sticky_event(source, GST_EVENT_TAG, 0));
-  return !tags && g_strcmp0(OwnedText(gst_pad_get_stream_id(source)).get(), stream_id.c_str()) == 0;
+/// Any other element may have kept the tag back until the pads before it had forgotten it.
+bool has_injected_tag(GstObject* element, GstPad* source, Direction direction) {
+  if (!g_str_equal(G_OBJECT_TYPE_NAME(element), "GstTagInject")) return false;
+  const ObjectRef<GstPad> before = pad_feeding(source);
+  return before && !has_sent_tag(before.get(), direction) && has_sent_tag(source, direction);
 }
 
 }  // namespace
 
-Orientation::Tag Orientation::trace(GstPad* sink, Direction direction) const {
+Orientation::Tag Orientation::trace(GstPad* sink, Direction direction) {
   Tag tag{direction, {}};
   for (ObjectRef<GstPad> pad(gst_pad_get_peer(sink)); pad; pad = pad_feeding(pad.get())) {
-    if (is_before_all_tags(pad.get(), stream_id_)) break;
     ObjectRef<GstObject> parent(gst_pad_get_parent(pad.get()));
+    if (parent && has_injected_tag(parent.get(), pad.get(), direction)) break;
     if (parent && has_video_direction(parent.get())) {
       tag.turners.push_back({std::move(parent), has_sent_tag(pad.get(), direction)});
     }

@@ -30,7 +30,7 @@ class Orientation {
     std::vector<Turner> turners;  ///< the nearest first
   };
 
-  Tag trace(GstPad* sink, Direction direction) const;
+  static Tag trace(GstPad* sink, Direction direction);
 
   std::string stream_id_;
   std::optional<Tag> of_stream_;

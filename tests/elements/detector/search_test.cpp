@@ -148,8 +148,9 @@ TEST_P(DetectorSearch, ALaterTagDoesNotHideThatThePictureWasTurned) {
   EXPECT_EQ(rig.finish().at(3).regions().size(), 1);
 }
 
-TEST_P(DetectorSearch, AnElementOnAutoHasNotObeyedATagThatWasAddedAfterIt) {
-  DetectorRig rig(backend(), "", concat("videoflip video-direction=auto ! ", kPhone));
+TEST_P(DetectorSearch, AnElementOnAutoHasNotObeyedATagThatWasInjectedAfterIt) {
+  DetectorRig rig(backend(), "",
+                  concat("taginject tags=title=x ! videoflip video-direction=auto ! ", kPhone));
   rig.process(face());
   EXPECT_EQ(rig.process(face()).regions().size(), 1);
 }
