@@ -50,6 +50,7 @@ bool move_meta(GstMeta* meta, Size input_size, const Geometry& geometry) {
   }
   if (api == SearchMark::api()) {
     auto& mark = *reinterpret_cast<SearchMark*>(meta);
+    // One that was stale gets a size that no frame has.
     mark.scale(geometry.turned_size(), mark.size == input_size ? geometry.output : Size{});
     return true;
   }

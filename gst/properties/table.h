@@ -12,6 +12,7 @@
 #include <gst/gst.h>
 
 #include <functional>
+#include <type_traits>
 #include <vector>
 
 #include "gst/properties/values.h"
@@ -123,6 +124,7 @@ GType enum_type(const char* name, const GEnumValue* choices);
 
 /// A `bool` will do for two choices.
 template <class Enum>
+  requires std::is_enum_v<Enum> || std::is_same_v<Enum, bool>
 Property enum_property(const PropertyInfo& info, Enum& field, GType type) {
   return property_of<int>(info, type, field);
 }
