@@ -1,6 +1,7 @@
 #include "core/image.h"
 
 #include <algorithm>
+#include <span>
 
 #include "core/error.h"
 
@@ -9,8 +10,8 @@ namespace cudacam {
 int ImageInfo::row_bytes(int plane) const {
   if (is_bayer()) return bayer.row_bytes(width);
   int bytes = 0;
-  for (int i = 0; i < layout().component_count; ++i) {
-    const Component& component = layout().components[i];
+  const FormatLayout& own = layout();
+  for (const Component& component : std::span(own.components).first(own.component_count)) {
     if (component.plane != plane) continue;
     bytes = std::max(bytes, ceil_div(width, 1 << component.x_shift) * component.step);
   }

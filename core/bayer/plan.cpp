@@ -18,8 +18,9 @@ ColorPlan plan_color(const BayerSettings& settings, bool blue_first, int sample_
   plan.curve = curve_of(settings.transfer, deep ? 65535 : 255);
   plan.has_deep_codes = deep;
   plan.contrast = settings.contrast;
+  const ColorMatrix& given = untuned_matrix(settings);
   float matrix[3][3];
-  for (int i = 0; i < 9; ++i) matrix[i / 3][i % 3] = untuned_matrix(settings)[i];
+  for (int i = 0; i < 9; ++i) matrix[i / 3][i % 3] = given[i];
   fold_matrix(matrix, settings.saturation, blue_first, plan.curve.active, plan.matrix);
   return plan;
 }
@@ -71,7 +72,7 @@ BayerPlan plan_bayer(const ImageInfo& input, const ImageView& picture,
           .gain = static_cast<float>(settings.gain),
           .manual_gains = {static_cast<float>(settings.red_gain),
                            static_cast<float>(settings.blue_gain)},
-          .color = plan_color(settings, blue_first, sample_bytes),
+          .color = exact ? ColorPlan{} : plan_color(settings, blue_first, sample_bytes),
           .output = plan_output(picture, exact && blue_first)};
 }
 

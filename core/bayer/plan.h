@@ -142,7 +142,7 @@ struct BayerPlan {
   Levels levels;
   float gain;
   Gains manual_gains;
-  ColorPlan color;
+  ColorPlan color;  ///< empty if `exact`
   /// Its channels are (first, green, second) on the exact path, and else (red, green, blue).
   OutputPlan output;
 

@@ -82,16 +82,17 @@ void plan_byte_order(const FormatLayout& layout, bool blue_first, OutputPlan& pl
 }  // namespace
 
 OutputPlan plan_output(const ImageView& picture, bool blue_first) {
+  const FormatLayout& layout = picture.info.layout();
   OutputPlan plan{};
   plan.family = family_of(picture.info.format);
   plan.width = picture.info.width;
   plan.height = picture.info.height;
-  std::copy_n(picture.planes, picture.info.plane_count(), plan.planes);
+  std::copy_n(picture.planes, layout.plane_count, plan.planes);
   plan.is_aligned =
       std::ranges::all_of(plan.planes, [](Plane plane) { return plane.aligned_to(16); });
   plan.bypasses_cache = picture.info.bytes() > kLargestCachedPicture;
-  plan_byte_order(picture.info.layout(), blue_first, plan);
-  if (picture.info.layout().model != ColorModel::Rgb) plan_weights(picture.info, plan);
+  plan_byte_order(layout, blue_first, plan);
+  if (layout.model != ColorModel::Rgb) plan_weights(picture.info, plan);
   if (blue_first) {
     if (plan.family == OutputFamily::Planar) std::swap(plan.planes[0], plan.planes[2]);
     for (int* weights : {plan.luma_weights, plan.chroma_weights[0], plan.chroma_weights[1]}) {
