@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <optional>
 #include <vector>
 
 #include "core/bayer/plan.h"
@@ -19,5 +20,8 @@ const CurveTable& curve_table(Transfer transfer);
 
 /// A `ColorPlan::tone_curve` from its values at each step and at one beyond white.
 std::vector<float> lines_through(const std::vector<double>& values);
+
+/// The codes of the same curve, unless it is so steep that half a step is over a fifth of a code.
+std::optional<CurveTable> codes_through(const std::vector<double>& values);
 
 }  // namespace cudacam

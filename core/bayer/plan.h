@@ -127,7 +127,7 @@ struct ColorPlan {
 
   /// Whether codes are more than `curve` of the light. That comes only with a `Grade`.
   CUDACAM_INLINE bool is_shaped() const { return contrast != 1 || tone_curve; }
-  /// Whether a `CurveTable` gives the codes.
+  /// Whether the transfer's own `CurveTable` gives the codes.
   CUDACAM_INLINE bool uses_curve_table() const {
     return curve.active && !has_deep_codes && !is_shaped();
   }

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/bayer/curve_table.h"
-
 namespace cudacam {
 namespace {
 
@@ -124,6 +122,7 @@ RawTables::RawTables(const BayerSettings& settings, int max_code)
     values.push_back(settings.transfer == Transfer::Srgb ? value : transfer(decode_srgb(value)));
   }
   tone_curve_ = lines_through(values);
+  tone_codes_ = codes_through(values);
 }
 
 bool RawTables::suit(const BayerSettings& settings, int max_code) const {

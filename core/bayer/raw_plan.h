@@ -12,6 +12,7 @@
 #include <array>
 #include <vector>
 
+#include "core/bayer/curve_table.h"
 #include "core/bayer/scene.h"
 #include "core/tuning/tuning.h"
 
@@ -158,12 +159,15 @@ class RawTables {
   const std::vector<float>& decompanded() const { return decompanded_; }
   /// For `ColorPlan::tone_curve`, or empty.
   const std::vector<float>& tone_curve() const { return tone_curve_; }
+  /// The tone curve to 8 bits, or null.
+  const CurveTable* tone_codes() const { return tone_codes_ ? &*tone_codes_ : nullptr; }
 
  private:
   BayerSettings source_;
   int max_code_;
   std::vector<float> decompanded_;
   std::vector<float> tone_curve_;
+  std::optional<CurveTable> tone_codes_;
 };
 
 /// Cleaned cells, in codes: a float for each site, and one for the frames that they are worth.

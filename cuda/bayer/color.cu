@@ -179,9 +179,9 @@ auto kernel_for_mosaic(const BayerPlan& plan) {
 }
 
 template <DemosaicMethod kMethod>
-auto kernel_for_prepared(const BayerPlan& plan) {
-  return has_own_kernel(OutputFamily::Yuv420, plan) && has_whole_quads(plan) &&
-                 plan.color.uses_curve_table()
+auto kernel_for_prepared(const Conversion& conversion) {
+  const BayerPlan& plan = conversion.plan;
+  return has_own_kernel(OutputFamily::Yuv420, plan) && has_whole_quads(plan) && conversion.curve
              ? color_kernel<kMethod, true, Output::WholeYuv420, PreparedReader>
              : kernel_for_curve<kMethod, Output::Any, PreparedReader>(plan);
 }
@@ -189,7 +189,7 @@ auto kernel_for_prepared(const BayerPlan& plan) {
 template <DemosaicMethod kMethod>
 auto kernel_for(const Conversion& conversion) {
   const BayerPlan& plan = conversion.plan;
-  if (conversion.controls) return kernel_for_prepared<kMethod>(plan);
+  if (conversion.controls) return kernel_for_prepared<kMethod>(conversion);
   return conversion.mosaic.is_packed()
              ? kernel_for_mosaic<kMethod, PackedReader>(plan)
              : kernel_for_mosaic<kMethod, QuadReader<Reach::TwoSamples>>(plan);

@@ -45,6 +45,12 @@ bool takes_any_alignment(const BayerPlan& plan) {
   return plan.exact && plan.output.family == OutputFamily::Packed32;
 }
 
+/// Null if the codes must be worked out.
+const CurveTable* codes_for(const RawFrame& frame, const ColorPlan& plan) {
+  if (!plan.curve.active || plan.has_deep_codes || plan.contrast != 1) return nullptr;
+  return plan.tone_curve ? frame.tables->tone_codes() : &curve_table(frame.transfer);
+}
+
 class CudaRawConverter final : public RawConverter {
  public:
   explicit CudaRawConverter(Stream& stream)
@@ -74,9 +80,7 @@ class CudaRawConverter final : public RawConverter {
     } else if (frame.balances) {
       conversion_.balance = &frame.working->measurements.controls.balance;
     }
-    if (conversion_.plan.color.uses_curve_table()) {
-      conversion_.curve = curve_.copy_of(&curve_table(frame.transfer), 1);
-    }
+    conversion_.curve = curve_.copy_of(codes_for(frame, conversion_.plan.color), 1);
   }
 
   void follow_scene(const RawFrame& frame) override {
@@ -132,7 +136,7 @@ class CudaRawConverter final : public RawConverter {
 
   void add_raw_stage(const RawFrame& frame) {
     if (std::exchange(tables_, frame.tables) != frame.tables) {
-      for (DeviceTable* table : {&tone_curve_, &decompanded_, &tuning_}) table->forget();
+      for (DeviceTable* table : {&curve_, &tone_curve_, &decompanded_, &tuning_}) table->forget();
     }
     const auto copy = [](DeviceTable& table, const std::vector<float>& values) {
       return table.copy_of(values.data(), values.size());

@@ -49,7 +49,7 @@ struct Conversion {
   BayerPlan plan;
   /// In device memory, to use in place of the plan's manual gains; or null.
   const Gains* balance = nullptr;
-  /// In device memory, if the plan uses one.
+  /// In device memory, to use in place of the plan's curves; or null.
   const CurveTable* curve = nullptr;
   /// After a raw stage, these take the place of the mosaic's samples and the plan's matrix.
   Plane prepared = {};

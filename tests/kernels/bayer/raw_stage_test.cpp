@@ -182,6 +182,30 @@ TEST_P(RawStage, TuningFilesAndDecompandingMatchTheReference) {
   }
 }
 
+TEST_P(RawStage, AToneCurveMatchesTheReferenceAsTheTransferChanges) {
+  const std::string text = reference::invented_tuning();
+  const reference::TunedCamera camera(text);
+  const HostImage frame = clip_of("rggb12le", {128, 40}).front();
+  BayerSettings settings{.tone_mapping = ToneMapping::Global, .tuning = parse_tuning(text)};
+  for (const DemosaicMethod method : kMethods) {
+    settings.method = method;
+    for (const PixelFormat format : {PixelFormat::RGBx, PixelFormat::NV12}) {
+      const ImageInfo output{format, 128, 40};
+      RawVideo video(backend());
+      using enum Transfer;
+      // Two converters take turns, and each has its own copy of a table.
+      for (const Transfer transfer : {Srgb, Srgb, Bt709, Bt709, None}) {
+        settings.transfer = transfer;
+        const HostImage picture = video.next(frame, output, settings);
+        const auto wanted = reference::RawStream(&camera).develop(frame, settings, video.report());
+        EXPECT_LE(max_difference(picture, reference::store(wanted, output)),
+                  reference::tolerance(frame.info(), output, settings))
+            << output.layout().name << ", transfer " << static_cast<int>(transfer);
+      }
+    }
+  }
+}
+
 TEST_P(RawStage, LevelsBalanceAndGainMatchTheReference) {
   for (int seed = 0; seed < 8; ++seed) {
     SimulatedSensor sensor = kNoisySensor;

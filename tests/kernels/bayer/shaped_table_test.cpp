@@ -1,4 +1,5 @@
-// The CPU's table for contrast and tone curves stands in for the formula, and must agree with it.
+// The tables for contrast and tone curves stand in for the formula, and must agree with it.
+#include <algorithm>
 #include <cmath>
 #include <vector>
 
@@ -49,6 +50,28 @@ TEST(ShapedTable, FollowsAToneCurveThatTurnsBack) {
   const std::vector<float> lines = lines_through(zigzag);
   EXPECT_GT(expect_formulas_codes({{}, curve_of(Transfer::Srgb, 255), false, 1, lines.data()}),
             0.05);
+}
+
+TEST(ShapedTable, AToneCurveHasCodesForAllLightOnlyIfTheyAreNearlyAsRounded) {
+  const auto ramp = [](double slope) {
+    std::vector<double> values;
+    for (int step = 0; step <= kToneCurveSteps + 1; ++step) {
+      values.push_back(slope * step / kToneCurveSteps);
+    }
+    return codes_through(values);
+  };
+  for (const double slope : {0.7, 5.0, 25.0}) {
+    const CurveTable table = ramp(slope).value_or(CurveTable{});
+    double worst = 0;
+    for (int i = 0; i <= 100'000; ++i) {
+      const double light = i / 100'000.0;
+      const int code = table[std::lrint(light * (kCurveSteps - 1))];
+      worst = std::max(worst, std::abs(code - 255 * std::min(slope * light, 1.0)));
+    }
+    EXPECT_LT(worst, 0.7) << slope;
+  }
+  EXPECT_FALSE(ramp(26));
+  EXPECT_FALSE(ramp(-26));
 }
 
 }  // namespace
