@@ -43,7 +43,7 @@ json blocks_of(std::string text) {
     char& before = text[text.find_last_not_of(" \t\r\n", i - 1)];
     if (before == ',') before = ' ';
   }
-  json blocks = json::parse(text);
+  json blocks = json::parse(text, nullptr, true, /*ignore_comments=*/true);
   for (const json& block : blocks.value("algorithms", json::array())) blocks.update(block);
   return blocks;
 }
