@@ -32,14 +32,13 @@ class Scratch {
 /// A frame of device memory for kernels to read, with its padding cleared.
 class ScratchFrame {
  public:
-  ScratchFrame(Backend& backend, Queue& queue)
-      : queue_(queue), memory_(backend, MemoryKind::Device) {}
+  explicit ScratchFrame(Queue& queue) : queue_(queue) {}
 
   ImageView reserve(const ImageInfo& info);
 
  private:
   Queue& queue_;
-  Scratch memory_;
+  Scratch memory_{queue_.backend(), MemoryKind::Device};
   ImageInfo cleared_for_;
 };
 

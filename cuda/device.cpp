@@ -80,6 +80,17 @@ Block Device::allocate(MemoryKind kind, size_t bytes) {
           }};
 }
 
+Block Device::pin(uint8_t* data, size_t bytes) const {
+  const ContextScope scope(*context_);
+  const cudaError_t status = cudaHostRegister(data, bytes, cudaHostRegisterPortable);
+  check_release(status);
+  if (status != cudaSuccess) return nullptr;
+  return {data, [context = context_](uint8_t* pinned) {
+            const ContextScope unpin_scope(*context);
+            check_release(cudaHostUnregister(pinned));
+          }};
+}
+
 std::unique_ptr<Queue> Device::create_queue() { return std::make_unique<Stream>(*this); }
 
 }  // namespace cudacam::cuda

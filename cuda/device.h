@@ -29,6 +29,10 @@ class Device final : public Backend {
   const Context& context() const { return *context_; }
   const DeviceLimits& limits() const { return limits_; }
 
+  /// Pins memory that was allocated elsewhere, for every context, until the block is destroyed.
+  /// The block is null if the driver refuses, as it does for many devices' own memory.
+  Block pin(uint8_t* data, size_t bytes) const;
+
   /// Lets a large card run the code that a smaller one would.
   void limit_shared_memory(int bytes) { limits_.shared_bytes_per_block = bytes; }
 

@@ -93,7 +93,7 @@ compile_kernels = generator(find_program('ccache', 'env'),
   depfile: '@PLAINNAME@.d',
 )
 
-cuda_sources = files('context.cpp', 'device.cpp', 'pin.cpp', 'stream.cpp')
+cuda_sources = files('context.cpp', 'device.cpp', 'stream.cpp')
 kernel_sources = files('probe.cu', 'realign.cu')
 
 subdir('resample')

@@ -72,6 +72,17 @@ void Stream::order_after(cudaStream_t other) {
   check(cudaStreamWaitEvent(handle(), other_done_.get()), "wait for another CUDA stream");
 }
 
+void Stream::copy_bytes(void* to, const void* from, size_t bytes, std::string_view action,
+                        SourceLocation caller) {
+  const ContextScope scope(context());
+  check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, handle()), action, caller);
+}
+
+void Stream::clear_bytes(void* at, size_t bytes, std::string_view action, SourceLocation caller) {
+  const ContextScope scope(context());
+  check(cudaMemsetAsync(at, 0, bytes, handle()), action, caller);
+}
+
 void Stream::mark(std::unique_ptr<Marker>& marker) {
   if (!marker) marker = std::make_unique<EventMarker>(context());
   const ContextScope scope(context());

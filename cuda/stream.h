@@ -17,6 +17,11 @@ class Stream : public Queue {
 
   /// Holds later work back until what `other` has been given so far is done.
   void order_after(cudaStream_t other);
+  /// These two enqueue, and name the `action` if they fail.
+  void copy_bytes(void* to, const void* from, size_t bytes, std::string_view action,
+                  SourceLocation caller = SourceLocation::here());
+  void clear_bytes(void* at, size_t bytes, std::string_view action,
+                   SourceLocation caller = SourceLocation::here());
 
   void copy(const ImageView& from, const ImageView& to) override;
   void clear_padding(const ImageView& frame) override;

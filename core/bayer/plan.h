@@ -146,6 +146,8 @@ struct BayerPlan {
   /// Its channels are (first, green, second) on the exact path, and else (red, green, blue).
   OutputPlan output;
 
+  bool writes_blue_first() const { return exact && blue_first; }
+
   /// The picture's row for row `row` of a band of `rows` rows, an even number, that starts at
   /// `top`.
   CUDACAM_INLINE int row_in_band(int top, int rows, int row) const {

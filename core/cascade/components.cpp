@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <bit>
 #include <climits>
-#include <numeric>
 
 namespace cudacam::cascade {
 namespace {
@@ -34,25 +33,6 @@ struct Reach {
   Range y;
 };
 
-/// The indices of each level's candidates, by a counting sort.
-class ByLevel {
- public:
-  ByLevel(std::span<const Candidate> candidates, size_t level_count)
-      : sorted_(candidates.size()), starts_(level_count + 1) {
-    for (const Candidate& candidate : candidates) ++starts_[candidate.level];
-    std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
-    for (int i = 0; i < std::ssize(candidates); ++i) sorted_[--starts_[candidates[i].level]] = i;
-  }
-
-  std::span<const int> operator[](int level) const {
-    return {sorted_.data() + starts_[level], sorted_.data() + starts_[level + 1]};
-  }
-
- private:
-  std::vector<int> sorted_;
-  std::vector<int> starts_;
-};
-
 class Components {
  public:
   Components(const Pyramid& pyramid, std::span<const Candidate> candidates)
@@ -62,7 +42,8 @@ class Components {
         buckets_(buckets_across_ * (bucket_of(pyramid.spec.picture.height) + 1), kNone) {
     members_.resize(candidates.size());
     cells_.reserve(candidates.size());
-    const ByLevel by_level(candidates, pyramid.levels.size());
+    std::vector<std::vector<int>> by_level(pyramid.levels.size());
+    for (int i = 0; i < std::ssize(candidates); ++i) by_level[candidates[i].level].push_back(i);
     for (int level = 0; level < std::ssize(pyramid.levels); ++level) {
       if (!by_level[level].empty()) add_level(level, by_level[level], candidates);
     }

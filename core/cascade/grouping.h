@@ -1,7 +1,6 @@
 #pragma once
 
 #include <span>
-#include <vector>
 
 #include "core/cascade/pyramid.h"
 #include "core/detect/detection.h"

@@ -6,16 +6,10 @@ namespace cudacam {
 namespace {
 
 std::vector<Rect> clipped(const std::vector<Rect>& rectangles, const ImageInfo& info) {
-  const auto clip = [](int64_t edge, int size) {
-    return static_cast<int>(std::clamp<int64_t>(edge, 0, size));
-  };
+  const Geometry whole = Geometry::identity(info.size());
   std::vector<Rect> inside;
   for (const Rect& rect : rectangles) {
-    const int x = clip(rect.x, info.width);
-    const int y = clip(rect.y, info.height);
-    const int width = clip(int64_t{rect.x} + rect.width, info.width) - x;
-    const int height = clip(int64_t{rect.y} + rect.height, info.height) - y;
-    if (width > 0 && height > 0) inside.push_back({x, y, width, height});
+    if (const auto seen = whole.to_output(rect)) inside.push_back(*seen);
   }
   std::ranges::sort(inside, {}, &Rect::x);
   return inside;

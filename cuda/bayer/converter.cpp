@@ -7,8 +7,7 @@ namespace {
 /// A table on the device, which is uploaded again only when its source is another.
 class DeviceTable {
  public:
-  explicit DeviceTable(Stream& stream)
-      : stream_(stream), memory_(stream.device(), MemoryKind::Device) {}
+  explicit DeviceTable(Stream& stream) : stream_(stream) {}
 
   /// Null if there is nothing to copy. What `source` points to must not change.
   template <class T>
@@ -16,9 +15,7 @@ class DeviceTable {
     if (!source || count == 0) return nullptr;
     T* copy = memory_.reserve<T>(count);
     if (source != source_) {
-      check(cudaMemcpyAsync(copy, source, count * sizeof(T), cudaMemcpyHostToDevice,
-                            stream_.handle()),
-            "upload a table");
+      stream_.copy_bytes(copy, source, count * sizeof(T), "upload a table");
       source_ = source;
     }
     return copy;
@@ -29,7 +26,7 @@ class DeviceTable {
 
  private:
   Stream& stream_;
-  Scratch memory_;
+  Scratch memory_{stream_.device(), MemoryKind::Device};
   const void* source_ = nullptr;
 };
 
@@ -53,24 +50,13 @@ const CurveTable* codes_for(const RawFrame& frame, const ColorPlan& plan) {
 
 class CudaRawConverter final : public RawConverter {
  public:
-  explicit CudaRawConverter(Stream& stream)
-      : RawConverter(stream),
-        stream_(stream),
-        unpacked_(stream.device(), stream),
-        realigned_(stream.device(), stream),
-        aligned_picture_(stream.device(), MemoryKind::Device),
-        curve_(stream),
-        tone_curve_(stream),
-        decompanded_(stream),
-        tuning_(stream) {}
+  explicit CudaRawConverter(Stream& stream) : RawConverter(stream), stream_(stream) {}
 
  private:
   void measure(const RawFrame& frame) override {
-    const ContextScope scope(stream_.context());
     conversion_ = {readable_mosaic(frame), frame.plan};
     if (frame.working && frame.working != cleared_) {
-      check(cudaMemsetAsync(frame.working, 0, sizeof(WorkingMemory), stream_.handle()),
-            "clear the statistics");
+      stream_.clear_bytes(frame.working, sizeof(WorkingMemory), "clear the statistics");
       cleared_ = frame.working;
     }
     if (frame.has_raw_stage) {
@@ -96,7 +82,7 @@ class CudaRawConverter final : public RawConverter {
       return write_picture(frame);
     // Storing bytes one by one would take several times as long as a copy does.
     const ImageView aligned = aligned_picture_.reserve_image(frame.picture.info);
-    conversion_.plan.output = plan_output(aligned, frame.plan.exact && frame.plan.blue_first);
+    conversion_.plan.output = plan_output(aligned, frame.plan.writes_blue_first());
     write_picture(frame);
     realign(stream_, aligned, frame.picture);
   }
@@ -155,13 +141,13 @@ class CudaRawConverter final : public RawConverter {
   }
 
   Stream& stream_;
-  ScratchFrame unpacked_;
-  ScratchFrame realigned_;
-  Scratch aligned_picture_;
-  DeviceTable curve_;
-  DeviceTable tone_curve_;
-  DeviceTable decompanded_;
-  DeviceTable tuning_;
+  ScratchFrame unpacked_{stream_};
+  ScratchFrame realigned_{stream_};
+  Scratch aligned_picture_{stream_.device(), MemoryKind::Device};
+  DeviceTable curve_{stream_};
+  DeviceTable tone_curve_{stream_};
+  DeviceTable decompanded_{stream_};
+  DeviceTable tuning_{stream_};
   std::shared_ptr<const RawTables> tables_;
   const WorkingMemory* cleared_ = nullptr;
   // Of the frame that is being enqueued.

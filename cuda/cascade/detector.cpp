@@ -52,10 +52,8 @@ class CudaCascade final : public CascadeDetector {
   /// The pyramid is still there.
   void scan_again() {
     const ScanParams& params = plan_.params();
-    const ContextScope scope(stream_.context());
-    check(cudaMemsetAsync(&params.device_summary->candidate_count, 0,
-                          sizeof(DeviceSummary::candidate_count), stream_.handle()),
-          "empty the list of detections");
+    stream_.clear_bytes(&params.device_summary->candidate_count,
+                        sizeof(DeviceSummary::candidate_count), "empty the list of detections");
     tuning_.scan(stream_, params);
     launch_collect(stream_, params);
     stream_.wait();
@@ -79,10 +77,8 @@ class CudaCascade final : public CascadeDetector {
 
   void fetch_whole_list(size_t count) {
     candidates_.resize(count);
-    const ContextScope scope(stream_.context());
-    check(cudaMemcpyAsync(candidates_.data(), plan_.params().candidates, count * sizeof(Candidate),
-                          cudaMemcpyDeviceToHost, stream_.handle()),
-          "fetch the detections from the GPU");
+    stream_.copy_bytes(candidates_.data(), plan_.params().candidates, count * sizeof(Candidate),
+                       "fetch the detections from the GPU");
     stream_.wait();
   }
 

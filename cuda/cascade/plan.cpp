@@ -35,11 +35,8 @@ class TableUpload {
 
   void send(Stream& stream, Scratch& memory) const {
     uint8_t* base = memory.reserve(with_room_to_spare<uint8_t>(bytes_.size()));
-    const ContextScope scope(stream.context());
     // Pageable memory has been read by the time that this returns.
-    check(cudaMemcpyAsync(base, bytes_.data(), bytes_.size(), cudaMemcpyHostToDevice,
-                          stream.handle()),
-          "send the detector's tables to the GPU");
+    stream.copy_bytes(base, bytes_.data(), bytes_.size(), "send the detector's tables to the GPU");
     for (const auto& update : pointer_updates_) update(base);
   }
 
@@ -49,17 +46,6 @@ class TableUpload {
 };
 
 }  // namespace
-
-CascadePlan::CascadePlan(Stream& stream)
-    : stream_(stream),
-      model_(stream.device(), MemoryKind::Device),
-      geometry_(stream.device(), MemoryKind::Device),
-      stacks_(stream.device(), MemoryKind::Device),
-      marks_(stream.device(), MemoryKind::Device),
-      workspace_(stream.device(), MemoryKind::Device),
-      device_summary_(stream.device(), MemoryKind::Device),
-      candidates_(stream.device(), MemoryKind::Device),
-      summary_(stream.device(), MemoryKind::Host) {}
 
 void CascadePlan::set_model(const std::shared_ptr<const cascade::Model>& source,
                             const CascadeTuning& tuning) {
@@ -166,9 +152,8 @@ void CascadePlan::reserve_workspace() {
                                   static_cast<int>(kWorkspaceBytes / table_bytes)});
   params_.workspace = workspace_.reserve<uint32_t>(params_.workspace_entries * params_.scan_blocks);
   // Lanes without a window read entries that no tile may have written.
-  const ContextScope scope(stream_.context());
-  check(cudaMemsetAsync(params_.workspace, 0, table_bytes * params_.scan_blocks, stream_.handle()),
-        "clear the detector's tables");
+  stream_.clear_bytes(params_.workspace, table_bytes * params_.scan_blocks,
+                      "clear the detector's tables");
 }
 
 }  // namespace cudacam::cuda

@@ -9,7 +9,7 @@ namespace cudacam::cuda {
 /// Owns the memory that a `ScanParams` points to, and keeps them up to date.
 class CascadePlan {
  public:
-  explicit CascadePlan(Stream& stream);
+  explicit CascadePlan(Stream& stream) : stream_(stream) {}
 
   void set_model(const std::shared_ptr<const cascade::Model>& source, const CascadeTuning& tuning);
   /// Must follow `set_model`.
@@ -30,14 +30,14 @@ class CascadePlan {
   std::shared_ptr<const CompiledModel> compiled_;
   size_t most_candidates_ = 0;
   bool has_flooded_ = false;
-  Scratch model_;
-  Scratch geometry_;
-  Scratch stacks_;
-  Scratch marks_;
-  Scratch workspace_;
-  Scratch device_summary_;
-  Scratch candidates_;
-  Scratch summary_;
+  Scratch model_{stream_.device(), MemoryKind::Device};
+  Scratch geometry_{stream_.device(), MemoryKind::Device};
+  Scratch stacks_{stream_.device(), MemoryKind::Device};
+  Scratch marks_{stream_.device(), MemoryKind::Device};
+  Scratch workspace_{stream_.device(), MemoryKind::Device};
+  Scratch device_summary_{stream_.device(), MemoryKind::Device};
+  Scratch candidates_{stream_.device(), MemoryKind::Device};
+  Scratch summary_{stream_.device(), MemoryKind::Host};
 };
 
 }  // namespace cudacam::cuda

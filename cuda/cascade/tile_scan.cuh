@@ -215,7 +215,7 @@ class TileScan {
                                             const DeviceStage& stage) const {
     const int rounds = (stage.node_count + kWarpSize - 1U) / kWarpSize;
     const int least = params_.sharing.windows_per_warp;
-    // Most warps have no task, and can update without dividing.
+    // Most warps have no task, and can tell without dividing.
     if (warp_ * least >= rounds * (count + least - 1)) return;
     const int shares = max(small_quotient(warp_count(), rounds), 1);
     const int share = min(max(small_quotient(count - 1, shares) + 1, least), kWarpSize);

@@ -28,9 +28,7 @@ class Table {
     auto* table = reinterpret_cast<T*>(device_.reserve(capacity));
     if (entries.empty()) return table;
     std::ranges::copy(entries, staged);
-    const ContextScope scope(stream.context());
-    check(cudaMemcpyAsync(table, staged, bytes, cudaMemcpyHostToDevice, stream.handle()),
-          "upload a filter's table");
+    stream.copy_bytes(table, staged, bytes, "upload a filter's table");
     return table;
   }
 
@@ -115,9 +113,7 @@ class CudaConvolver final : public Convolver {
  public:
   explicit CudaConvolver(Stream& stream, const ConvolvePath* preferred = nullptr)
       : stream_(stream), main_(stream, preferred), chroma_(stream, preferred) {
-    const ContextScope scope(stream.context());
-    check(cudaMemsetAsync(alpha_.last_varied, 0, sizeof(uint32_t), stream.handle()),
-          "clear a flag");
+    stream.clear_bytes(alpha_.last_varied, sizeof(uint32_t), "clear a flag");
   }
 
   void enqueue(const ImageView& input, const ImageView& output,
@@ -165,9 +161,9 @@ class CudaConvolver final : public Convolver {
   Stream& stream_;
   FilterCache main_;
   FilterCache chroma_;
-  ScratchFrame aligned_input_{stream_.device(), stream_};
-  ScratchFrame aligned_output_{stream_.device(), stream_};
-  ScratchFrame between_passes_{stream_.device(), stream_};
+  ScratchFrame aligned_input_{stream_};
+  ScratchFrame aligned_output_{stream_};
+  ScratchFrame between_passes_{stream_};
   Table rectangles_{stream_.device()};
   Scratch flag_memory_{stream_.device(), MemoryKind::Device};
   AlphaFlag alpha_{flag_memory_.reserve<uint32_t>(1)};

@@ -26,10 +26,7 @@ class CudaFaceDetector final : public FaceDetector {
   Block upload(const std::vector<Item>& items) {
     const size_t bytes = items.size() * sizeof(Item);
     Block block = stream_.device().allocate(MemoryKind::Device, bytes);
-    const ContextScope scope(stream_.context());
-    check(
-        cudaMemcpyAsync(block.get(), items.data(), bytes, cudaMemcpyHostToDevice, stream_.handle()),
-        "upload the model");
+    stream_.copy_bytes(block.get(), items.data(), bytes, "upload the model");
     stream_.wait();
     return block;
   }

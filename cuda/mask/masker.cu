@@ -112,11 +112,7 @@ __global__ void __launch_bounds__(kWarpSize* kTileRows)
 
 class CudaMasker final : public Masker {
  public:
-  explicit CudaMasker(cuda::Stream& stream)
-      : stream_(stream),
-        host_grids_(stream.device(), MemoryKind::Host),
-        grids_(stream.device(), MemoryKind::Device),
-        means_(stream.device(), MemoryKind::Device) {}
+  explicit CudaMasker(cuda::Stream& stream) : stream_(stream) {}
 
  private:
   void reserve(size_t count) override {
@@ -152,9 +148,9 @@ class CudaMasker final : public Masker {
   }
 
   cuda::Stream& stream_;
-  Scratch host_grids_;
-  Scratch grids_;
-  Scratch means_;
+  Scratch host_grids_{stream_.device(), MemoryKind::Host};
+  Scratch grids_{stream_.device(), MemoryKind::Device};
+  Scratch means_{stream_.device(), MemoryKind::Device};
   Masks masks_ = {};
 };
 

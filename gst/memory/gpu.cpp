@@ -1,13 +1,16 @@
 #include "gst/memory/gpu.h"
 
+#include <gst/cuda/gstcudabufferpool.h>
+#include <gst/cuda/gstcudaloader.h>
+#include <gst/cuda/gstcudamemory.h>
+#include <gst/cuda/gstcudautils.h>
+
 #include <algorithm>
 #include <map>
 #include <mutex>
 
 #include "core/error.h"
-#include "cuda/pin.h"
 #include "cuda/stream.h"
-#include "gst/support/compat.h"
 
 namespace cudacam::gst {
 namespace {
@@ -75,6 +78,16 @@ ContextRef find_context(GstElement* element, int device_id) {
   return context;
 }
 
+/// The stream on which others may still be using the memory.
+CUstream stream_of([[maybe_unused]] GstCudaMemory* memory) {
+#if GST_CHECK_VERSION(1, 24, 0)
+  if (GstCudaStream* stream = gst_cuda_memory_get_stream(memory)) {
+    return gst_cuda_stream_get_handle(stream);
+  }
+#endif
+  return CU_STREAM_LEGACY;
+}
+
 class SharedContext final : public cuda::Context {
  public:
   explicit SharedContext(ContextRef context) : context_(std::move(context)) {}
@@ -102,11 +115,13 @@ class CudaGpu final : public Gpu {
   }
 
   PoolRef create_pool() const override {
-    prepare_cuda_allocator();
+#if !GST_CHECK_VERSION(1, 24, 0)
+    gst_cuda_memory_init_once();
+#endif
     return PoolRef(gst_cuda_buffer_pool_new(context_->get()));
   }
 
-  Block pin(uint8_t* data, size_t bytes) const override { return cuda::pin(context_, data, bytes); }
+  Block pin(uint8_t* data, size_t bytes) const override { return device_->pin(data, bytes); }
 
   int device_map_flag(GstBuffer* buffer) const override {
     if (gst_buffer_n_memory(buffer) != 1) return 0;
@@ -133,13 +148,11 @@ std::unique_ptr<Gpu> Gpu::open(GstElement* element, int device_id, int thread_co
   return std::make_unique<CudaGpu>(find_context(element, device_id), thread_count);
 }
 
-bool Gpu::is_usable(int device_id) {
-  try {
-    require_usable(device_id);
-    return true;
-  } catch (const Error&) {
-    return false;
-  }
+bool Gpu::is_usable(int device_id) try {
+  require_usable(device_id);
+  return true;
+} catch (const Error&) {
+  return false;
 }
 
 }  // namespace cudacam::gst

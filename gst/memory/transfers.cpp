@@ -30,22 +30,20 @@ bool is_raw_sensor_format(const ImageInfo& image) {
 
 }  // namespace
 
-InputTransfer::InputTransfer(Queue& queue, const Gpu* gpu, TransferCounts& counts)
-    : queue_(queue),
-      gpu_(gpu),
-      counts_(counts),
-      staging_memory_(queue.backend(), MemoryKind::Host),
-      device_memory_(queue.backend(), queue) {}
-
-void InputTransfer::open(const Frame& frame, bool is_passed_on) {
+bool FrameTransfer::map(const Frame& frame, GstMapFlags access) {
   GstBuffer* buffer = frame.buffer.get();
   const int on_device = gpu_ ? gpu_->device_map_flag(buffer) : 0;
-  mapped_ = mapping_.emplace(buffer, frame.image, frame.layout, GST_MAP_READ | on_device).view();
+  mapped_ = mapping_.emplace(buffer, frame.image, frame.layout, access | on_device).view();
+  // Also for writing: upstream's converters give a buffer back to its pool while still reading it.
   if (on_device) gpu_->wait_for_other_users(queue_, buffer);
+  return on_device != 0;
+}
 
+void InputTransfer::open(const Frame& frame, bool is_passed_on) {
+  const bool on_device = map(frame, GST_MAP_READ);
   // The CPU could read any memory later, but a camera wants its buffer back, and aravissrc
   // reuses it as soon as the push returns.
-  const MemoryOrigin origin = origin_of(buffer);
+  const MemoryOrigin origin = origin_of(frame.buffer.get());
   const bool is_camera_buffer =
       is_raw_sensor_format(frame.image) && origin == MemoryOrigin::Foreign;
   const bool is_out_of_reach =
@@ -96,19 +94,9 @@ void InputTransfer::close() noexcept {
   mapping_.reset();
 }
 
-OutputTransfer::OutputTransfer(Queue& queue, const Gpu* gpu, TransferCounts& counts)
-    : queue_(queue),
-      gpu_(gpu),
-      counts_(counts),
-      canvas_memory_(queue.backend(), MemoryKind::Device) {}
-
 void OutputTransfer::open(const Frame& frame) {
-  GstBuffer* buffer = frame.buffer.get();
-  const int on_device = gpu_ ? gpu_->device_map_flag(buffer) : 0;
-  mapped_ = mapping_.emplace(buffer, frame.image, frame.layout, GST_MAP_WRITE | on_device).view();
-  // Upstream's converters give a buffer back to its pool while they are still reading it.
-  if (on_device) gpu_->wait_for_other_users(queue_, buffer);
-  if (on_device && is_first_use(buffer)) queue_.clear_padding(mapped_);
+  const bool on_device = map(frame, GST_MAP_WRITE);
+  if (on_device && is_first_use(frame.buffer.get())) queue_.clear_padding(mapped_);
   is_downloaded_ = gpu_ && !on_device;
 }
 

@@ -27,12 +27,28 @@ struct TransferCounts {
   std::atomic<guint64> downloaded_bytes = 0;
 };
 
-class InputTransfer {
+/// What both directions have.
+class FrameTransfer {
  public:
   /// `gpu` is null on the CPU back end.
-  InputTransfer(Queue& queue, const Gpu* gpu, TransferCounts& counts);
+  FrameTransfer(Queue& queue, const Gpu* gpu, TransferCounts& counts)
+      : queue_(queue), gpu_(gpu), counts_(counts) {}
 
-  /// The frame's buffer must live until `close`.
+ protected:
+  /// The buffer must live for as long as it is mapped. Returns whether it is in device memory.
+  bool map(const Frame& frame, GstMapFlags access);
+
+  Queue& queue_;
+  const Gpu* gpu_;
+  TransferCounts& counts_;
+  std::optional<MappedFrame> mapping_;
+  ImageView mapped_;
+};
+
+class InputTransfer : public FrameTransfer {
+ public:
+  using FrameTransfer::FrameTransfer;
+
   void open(const Frame& frame, bool is_passed_on);
   /// Stages rows now, and enqueues their upload.
   void bring(int begin, int end);
@@ -47,15 +63,10 @@ class InputTransfer {
  private:
   bool borrow(const Frame& frame);
 
-  Queue& queue_;
   /// For a borrowed buffer, so that its upload can be waited for without the kernels.
   std::unique_ptr<Queue> borrowed_uploads_;
-  const Gpu* gpu_;
-  TransferCounts& counts_;
-  Scratch staging_memory_;
-  ScratchFrame device_memory_;
-  std::optional<MappedFrame> mapping_;
-  ImageView mapped_;
+  Scratch staging_memory_{queue_.backend(), MemoryKind::Host};
+  ScratchFrame device_memory_{queue_};
   ImageView staged_;
   ImageView view_;
   bool is_staged_ = false;
@@ -63,11 +74,10 @@ class InputTransfer {
   bool is_uploaded_ = false;
 };
 
-class OutputTransfer {
+class OutputTransfer : public FrameTransfer {
  public:
-  OutputTransfer(Queue& queue, const Gpu* gpu, TransferCounts& counts);
+  using FrameTransfer::FrameTransfer;
 
-  /// The frame's buffer must live until `close`.
   void open(const Frame& frame);
   /// Device memory for kernels to write the frame in. If that is not the buffer itself, it has
   /// `spare_rows` more below it.
@@ -79,12 +89,7 @@ class OutputTransfer {
   bool is_downloaded() const { return is_downloaded_; }
 
  private:
-  Queue& queue_;
-  const Gpu* gpu_;
-  TransferCounts& counts_;
-  Scratch canvas_memory_;
-  std::optional<MappedFrame> mapping_;
-  ImageView mapped_;
+  Scratch canvas_memory_{queue_.backend(), MemoryKind::Device};
   bool is_downloaded_ = false;
 };
 
