@@ -17,8 +17,9 @@ gst_dep = declare_dependency(
 
 plugin_sources = files(
   'caps/caps.cpp', 'caps/conversion.cpp', 'caps/downstream.cpp', 'caps/reshaping.cpp',
-  'filter/element.cpp', 'filter/events.cpp', 'filter/frame_ring.cpp', 'filter/frames.cpp',
-  'filter/negotiation.cpp', 'filter/setup.cpp', 'filter/slot.cpp', 'filter/stats.cpp',
+  'filter/changes.cpp', 'filter/element.cpp', 'filter/events.cpp', 'filter/frame_ring.cpp',
+  'filter/frames.cpp', 'filter/negotiation.cpp', 'filter/setup.cpp', 'filter/slot.cpp',
+  'filter/stats.cpp',
   'memory/backend_choice.cpp', have_cuda ? 'memory/gpu.cpp' : 'memory/no_gpu.cpp',
   'memory/host_allocator.cpp', 'memory/layout.cpp', 'memory/mapped_frame.cpp', 'memory/pinning.cpp',
   'memory/pools.cpp', 'memory/transfers.cpp',

@@ -4,7 +4,6 @@
 #include <cmath>
 #include <utility>
 
-#include "core/error.h"
 #include "gst/caps/caps.h"
 
 namespace cudacam::gst {
@@ -39,7 +38,7 @@ double ratio_of(Size size) { return static_cast<double>(size.width) / size.heigh
 
 int side_near(double length) { return std::lround(std::clamp<double>(length, 1, kMaxDimension)); }
 
-/// A crop that leaves nothing gets one pixel here, and its error from `geometry_for`.
+/// A crop that leaves nothing gets one pixel here, and its error from the operation.
 Size own_size(Size input, const Reshaping& shape) {
   const Rect kept = shape.crop.of(input);
   const auto side = [&](int length) { return ceil_div(side_near(length), shape.shrink); };
@@ -58,17 +57,6 @@ void free_size(GstStructure* fields) {
 }
 
 }  // namespace
-
-Geometry Reshaping::geometry_for(Size input) const {
-  const auto require_rest = [](const char* names, int cut, int side, const char* unit) {
-    if (cut < side) return;
-    throw Error(ErrorKind::Setting, names, " cut off ", cut, " ", unit, ", but the frame has ",
-                side);
-  };
-  require_rest("crop-left and crop-right", crop.left + crop.right, input.width, "columns");
-  require_rest("crop-top and crop-bottom", crop.top + crop.bottom, input.height, "rows");
-  return {crop.of(input), direction, own_size(input, *this)};
-}
 
 CapsRef reshape_caps(CapsRef caps, GstPadDirection from, const Reshaping& reshaping) {
   const bool keeps_size = reshaping == Reshaping{.scales = reshaping.scales};

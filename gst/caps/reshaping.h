@@ -10,6 +10,7 @@ namespace cudacam::gst {
 
 /// What an element does to the shape of any frame.
 struct Reshaping {
+  /// The operation must refuse one that leaves nothing.
   Crop crop = {};
   Direction direction = Direction::Identity;
   /// Whether the `image-orientation` tag gives the direction. The tag then leaves as upright.
@@ -18,9 +19,6 @@ struct Reshaping {
   int shrink = 1;
   /// Whether downstream may insist on any other size.
   bool scales = false;
-
-  /// With the size that the output has by itself. Throws if the crop leaves nothing.
-  Geometry geometry_for(Size input) const;
 
   bool operator==(const Reshaping&) const = default;
 };

@@ -1,3 +1,3 @@
-plugin_sources += files('analytics.cpp', 'history.cpp', 'json_line.cpp', 'operation.cpp', 'reporter.cpp',
+plugin_sources += files('analytics.cpp', 'history.cpp', 'json_line.cpp', 'reporter.cpp',
                         'results_file.cpp', 'settings.cpp', 'structures.cpp')
 plugin_dependencies += dependency('nlohmann_json', include_type: 'system')

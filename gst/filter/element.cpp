@@ -1,7 +1,8 @@
 // The GObject side of an element: its type, its properties, and the callbacks into AsyncFilter.
+#include <algorithm>
+
 #include "gst/filter/filter.h"
 #include "gst/properties/object.h"
-#include "gst/properties/presets.h"
 #include "gst/support/bus.h"
 
 namespace cudacam::gst {
@@ -15,7 +16,6 @@ struct Element {
 struct ElementClass {
   GstBaseTransformClass parent;
   const ElementDescription* description;
-  const PropertyTable* properties;
   GstDebugCategory* category;
 };
 
@@ -26,6 +26,12 @@ template <auto kMethod>
 constexpr auto kForwarded = [](GstBaseTransform* self, auto... arguments) {
   return guarded(self, [&]() -> gboolean { return (filter_of(self).*kMethod)(arguments...); });
 };
+
+PropertyTable whole_table(const ElementDescription& description) {
+  return [own = description.properties](const PropertyValues& values) {
+    return joined({table_of<CommonSettings, CommonReadouts>(values), own(values)});
+  };
+}
 
 void init_object_class(GObjectClass* object_class, const PropertyTable& properties) {
   install_properties(object_class, properties);
@@ -41,7 +47,7 @@ void init_object_class(GObjectClass* object_class, const PropertyTable& properti
     g_value_take_boxed(value, filter_of(object).stats().to_structure().release());
   };
   g_object_class_install_property(
-      object_class, properties.defaults.size() + 1,
+      object_class, properties({}).size() + 1,
       g_param_spec_boxed(
           "stats", "Statistics", "Frames, bytes and times in nanoseconds since the element started",
           GST_TYPE_STRUCTURE, static_cast<GParamFlags>(G_PARAM_READABLE | G_PARAM_STATIC_STRINGS)));
@@ -104,15 +110,12 @@ void init_streaming(GstBaseTransformClass* base) {
   };
 }
 
-/// GObject cannot refuse a class or an instance: without memory for one, GLib too ends the process.
 void init_class(gpointer type_class, gpointer data) noexcept {
   auto* element_class = static_cast<ElementClass*>(type_class);
   const auto& description = *static_cast<const ElementDescription*>(data);
   element_class->description = &description;
-  element_class->properties = new PropertyTable(  // NOLINT(bugprone-unhandled-exception-at-new)
-      join(table_of(CommonSettings{}, CommonReadouts{}), description.properties()));
   GST_DEBUG_CATEGORY_INIT(element_class->category, description.name, 0, description.long_name);
-  init_object_class(G_OBJECT_CLASS(type_class), *element_class->properties);
+  init_object_class(G_OBJECT_CLASS(type_class), whole_table(description));
   init_element_class(GST_ELEMENT_CLASS(type_class), description);
   init_negotiation(&element_class->parent);
   init_streaming(&element_class->parent);
@@ -145,9 +148,10 @@ GstFlowReturn handle_sink_event(GstPad* /*pad*/, GstObject* parent, GstEvent* ev
 void init_instance(GTypeInstance* instance, gpointer type_class) noexcept {
   auto* element = reinterpret_cast<Element*>(instance);
   const auto* element_class = static_cast<const ElementClass*>(type_class);
-  // NOLINTBEGIN(bugprone-unhandled-exception-at-new): see init_class.
-  element->filter = new AsyncFilter(&element->parent, *element_class->description,
-                                    *element_class->properties, element_class->category);
+  // NOLINTBEGIN(bugprone-unhandled-exception-at-new): GObject cannot refuse an instance.
+  element->filter =
+      new AsyncFilter(&element->parent, *element_class->description,
+                      whole_table(*element_class->description), element_class->category);
   // NOLINTEND(bugprone-unhandled-exception-at-new)
   // Otherwise it would offer upstream the size that downstream wants, before the one that gives it.
   if (element_class->description->reshaping)
@@ -171,7 +175,7 @@ bool register_element(GstPlugin* plugin, const ElementDescription& description) 
   const GType type = g_type_register_static(GST_TYPE_BASE_TRANSFORM, description.type_name, &info,
                                             G_TYPE_FLAG_FINAL);
   add_preset_interface(type);
-  if (description.properties().find("video-direction")) {
+  if (std::ranges::count(description.properties({}), "video-direction", &Property::name) != 0) {
     const GInterfaceInfo nothing_more{};
     g_type_add_interface_static(type, GST_TYPE_VIDEO_DIRECTION, &nothing_more);
   }

@@ -27,49 +27,28 @@ GstFlowReturn AsyncFilter::handle_sink_event(GstEvent* event) {
 }
 
 bool AsyncFilter::take_sink_event(GstEvent* event) {
-  switch (GST_EVENT_TYPE(event)) {
-    case GST_EVENT_FLUSH_START: {
-      start_flushing();
-      // Forwarding it frees the output thread from a blocked push.
-      const bool forwarded = base_class().sink_event(transform_, event);
-      gst_pad_pause_task(transform_->srcpad);
-      return forwarded;
-    }
-    case GST_EVENT_FLUSH_STOP: {
-      discard_frames();
-      const bool forwarded = base_class().sink_event(transform_, event);
-      if (gst_pad_is_active(transform_->srcpad)) start_output();
-      return forwarded;
-    }
-    case GST_EVENT_STREAM_START:
-      drain();
-      ring_.forget_flow();
-      forget_earlier_frames();
-      event = follow_orientation(event);
-      break;
-    case GST_EVENT_CAPS: {
-      drain();
-      ring_.forget_flow();
-      GstCaps* caps = nullptr;
-      gst_event_parse_caps(event, &caps);
-      expect_caps(caps);
-      break;
-    }
-    case GST_EVENT_TAG:
-      drain();
-      event = follow_orientation(event);
-      break;
-    case GST_EVENT_SEGMENT:
-      drain();
-      ring_.forget_flow();
-      break;
-    case GST_EVENT_EOS:
-      drain();
-      report_unseen_failure();
-      break;
-    default:
-      if (GST_EVENT_IS_SERIALIZED(event)) drain();
+  const GstEventType type = GST_EVENT_TYPE(event);
+  if (type == GST_EVENT_FLUSH_START) {
+    start_flushing();
+    // Forwarding it frees the output thread from a blocked push.
+    const bool forwarded = base_class().sink_event(transform_, event);
+    gst_pad_pause_task(transform_->srcpad);
+    return forwarded;
   }
+  if (type == GST_EVENT_FLUSH_STOP) {
+    discard_frames();
+    const bool forwarded = base_class().sink_event(transform_, event);
+    if (gst_pad_is_active(transform_->srcpad)) start_output();
+    return forwarded;
+  }
+  if (GST_EVENT_IS_SERIALIZED(event)) drain();
+  if (type == GST_EVENT_STREAM_START || type == GST_EVENT_CAPS || type == GST_EVENT_SEGMENT) {
+    ring_.forget_flow();
+  }
+  if (type == GST_EVENT_STREAM_START) forget_earlier_frames();
+  if (type == GST_EVENT_STREAM_START || type == GST_EVENT_TAG) event = follow_orientation(event);
+  if (type == GST_EVENT_CAPS) expect_caps(event);
+  if (type == GST_EVENT_EOS) report_unseen_failure();
   return base_class().sink_event(transform_, event);
 }
 

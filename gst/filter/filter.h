@@ -19,12 +19,12 @@ namespace cudacam::gst {
 /// in flight at once, and a task on the source pad pushes each the moment it is done.
 ///
 /// GstBaseTransform negotiates and does QoS; element.cpp routes its virtual methods here and turns
-/// exceptions into bus errors. The methods are in setup.cpp, negotiation.cpp, frames.cpp and
-/// events.cpp, in the order in which a stream meets them.
+/// exceptions into bus errors. The methods are in setup.cpp, changes.cpp, negotiation.cpp,
+/// frames.cpp and events.cpp, in the order in which a stream meets them.
 class AsyncFilter {
  public:
   AsyncFilter(GstBaseTransform* element, const ElementDescription& description,
-              const PropertyTable& properties, GstDebugCategory* category);
+              PropertyTable properties, GstDebugCategory* category);
 
   /// With the sink pad's stream lock.
   bool start();
@@ -63,6 +63,7 @@ class AsyncFilter {
     CapsRef output_caps;
     Formats formats;
     LayoutFinder layouts;
+    bool is_handed_over = false;  ///< Whether the operation has had `formats` since any change.
   };
 
   GstElement* element() const { return GST_ELEMENT_CAST(transform_); }
@@ -75,13 +76,16 @@ class AsyncFilter {
   void start_flushing();
   void forget_earlier_frames();
 
-  Reshaping reshaping(const PropertyValues& values) const;
-  bool offers_device_memory() const;
-  void expect_caps(GstCaps* input);
-  void adopt_caps(GstCaps* input, GstCaps* output);
   void apply_changed_settings();
   void adopt_orientation();
   void configure(const PropertyValues& values);
+  void ask_for_output(const PropertyValues& values);
+  Reshaping reshaping(const PropertyValues& values) const;
+
+  bool offers_device_memory() const;
+  void expect_caps(GstEvent* event);
+  void adopt_caps(GstCaps* input, GstCaps* output);
+  void hand_formats_over(Negotiated& negotiated);
   bool resume_current_caps();
 
   GstFlowReturn admit(BufferRef buffer, bool is_discont);

@@ -51,6 +51,7 @@ GstFlowReturn AsyncFilter::admit(BufferRef buffer, bool is_discont) {
 }
 
 GstFlowReturn AsyncFilter::submit(BufferRef input, Negotiated& negotiated) {
+  if (!negotiated.is_handed_over) hand_formats_over(negotiated);
   const auto layout = negotiated.layouts.find(input.get(), stride_);
   if (!layout) return drop_frame();
   stats_.stride = layout->strides[0];

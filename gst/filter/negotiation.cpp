@@ -1,4 +1,4 @@
-// Settling the caps of both pads, and handing them and the settings to the operation.
+// Settling the caps of both pads, and handing them to the operation.
 #include <utility>
 
 #include "core/error.h"
@@ -52,12 +52,6 @@ bool is_fed_live(GstPad* sink_pad) {
 
 }  // namespace
 
-Reshaping AsyncFilter::reshaping(const PropertyValues& values) const {
-  Reshaping own = description_.reshaping ? description_.reshaping(values) : Reshaping{};
-  if (own.obeys_tag) own.direction = shown_;
-  return own;
-}
-
 bool AsyncFilter::offers_device_memory() const {
   {
     const std::scoped_lock lock(session_mutex_);
@@ -101,7 +95,9 @@ CapsRef AsyncFilter::fixate_caps(GstPadDirection from, GstCaps* caps, CapsRef ca
 }
 
 /// Settings that were made for new caps are negotiated with those, not checked against the old.
-void AsyncFilter::expect_caps(GstCaps* input) {
+void AsyncFilter::expect_caps(GstEvent* event) {
+  GstCaps* input = nullptr;
+  gst_event_parse_caps(event, &input);
   if (negotiated_ && gst_caps_is_equal(negotiated_->input_caps.get(), input)) return;
   negotiated_.reset();
   apply_changed_settings();
@@ -130,47 +126,25 @@ void AsyncFilter::adopt_caps(GstCaps* input, GstCaps* output) {
   negotiated_.emplace(Negotiated{CapsRef(gst_caps_ref(input)), CapsRef(gst_caps_ref(output)),
                                  formats, LayoutFinder(element(), formats.input)});
   wanted_output_ = {reshaping(properties_.applied()), description_.transfer(properties_.applied())};
-  configure(properties_.applied());
+  if (description_.kind == ElementKind::Converter)
+    require_convertible(output, wanted_output_.second);
   if (is_new_input) {
+    configure(properties_.applied());
     forget_earlier_frames();
     ring_.set_sparing(is_fed_live(transform_->sinkpad));
   }
   frame_duration_ = formats.input.frame_duration;
 }
 
-void AsyncFilter::apply_changed_settings() {
-  properties_.apply_changes([&](const PropertyValues& values) { configure(values); });
-}
-
-void AsyncFilter::adopt_orientation() {
-  const Direction now = orientation_.shown();
-  if (shown_.exchange(now) != now && reshaping(properties_.applied()).obeys_tag) {
-    configure(properties_.applied());
-  }
-}
-
-/// If the output's shape or curve changes, the next frame negotiates its caps first.
-void AsyncFilter::configure(const PropertyValues& values) {
-  if (!negotiated_) return session_->operation->configure(values, std::nullopt);
-  const std::pair wanted_output(reshaping(values), description_.transfer(values));
-  const int stride = values.as<CommonSettings>().stride;
-  Formats& current = negotiated_->formats;
-  Formats formats = current;
-  check_stride(stride, formats.input.image);
-  if (description_.kind == ElementKind::Converter) {
-    require_convertible(negotiated_->output_caps.get(), wanted_output.second);
-  }
-  formats.geometry = wanted_output.first.geometry_for(formats.input.image.size());
-  formats.geometry.output = formats.output.image.size();
+void AsyncFilter::hand_formats_over(Negotiated& negotiated) {
+  Formats& formats = negotiated.formats;
+  const Reshaping& shape = wanted_output_.first;
+  const Geometry geometry{shape.crop.of(formats.input.image.size()), shape.direction,
+                          formats.output.image.size()};
   // State of the old size may go, so no frame may still be using it.
-  if (formats.geometry != current.geometry) drain();
-  session_->operation->configure(values, formats);
-
-  current = formats;
-  stride_ = stride;
-  if (std::exchange(wanted_output_, wanted_output) != wanted_output) {
-    gst_base_transform_reconfigure_src(transform_);
-  }
+  if (std::exchange(formats.geometry, geometry) != geometry) drain();
+  session_->operation->set_formats(formats);
+  negotiated.is_handed_over = true;
 }
 
 /// For caps that return after others were refused. The base class sees no change in them.

@@ -77,9 +77,13 @@ class Operation {
   virtual ~Operation() = default;
 
   /// Checks the settings and adopts them for the frames to come; if it throws, the old ones must
-  /// stay. It is called at the start (without `formats`), for new caps on either pad, and after
-  /// each change, on the streaming thread and with earlier frames still in flight.
-  virtual void configure(const PropertyValues& values, const std::optional<Formats>& formats) = 0;
+  /// stay. It is called at the start, for new input caps and after each change, on the streaming
+  /// thread and with earlier frames still in flight. `input` is missing while no caps are settled.
+  virtual void configure(const PropertyValues& values,
+                         const std::optional<StreamFormat>& input) = 0;
+  /// Once the output's caps follow the settings, before the next frame. If the geometry is another
+  /// than before, no frame is in flight.
+  virtual void set_formats(const Formats& /*formats*/) {}
   /// A job may refer to the queue and the operation, which outlive it.
   virtual std::unique_ptr<Job> create_job(Queue& queue) = 0;
   /// Forgets earlier frames: for a flush, new input caps or a new stream. No frame is in flight.
@@ -125,7 +129,7 @@ struct ElementDescription {
   ElementKind kind = ElementKind::Effect;
   CapsRef (*sink_caps)();  ///< In system memory; device memory is added where it can be.
   CapsRef (*source_caps)();
-  PropertyTable (*properties)();  ///< Beyond those that all elements have.
+  Properties (*properties)(const PropertyValues&);  ///< Beyond those that all elements have.
   std::unique_ptr<Operation> (*create)(const OperationContext& context);
   /// How the output's shape follows from the input's; without it they are the same.
   Reshaping (*reshaping)(const PropertyValues& values) = nullptr;

@@ -9,11 +9,11 @@
 namespace cudacam::gst {
 
 AsyncFilter::AsyncFilter(GstBaseTransform* element, const ElementDescription& description,
-                         const PropertyTable& properties, GstDebugCategory* category)
+                         PropertyTable properties, GstDebugCategory* category)
     : transform_(element),
       description_(description),
       category_(category),
-      properties_(this->element(), properties),
+      properties_(this->element(), std::move(properties)),
       first_error_(std::make_shared<FirstError>(this->element())) {}
 
 AsyncFilter::Session::Session(AsyncFilter& filter, const PropertyValues& values)

@@ -86,7 +86,7 @@ void install_properties(GObjectClass* object_class, const PropertyTable& table) 
   object_class->get_property = kGuarded<get_property>;
   object_class->dispatch_properties_changed = kGuarded<end_change>;
   guint id = 0;
-  for (const Property& row : table.defaults) {
+  for (const Property& row : table({})) {
     g_object_class_install_property(object_class, ++id, spec_of(row));
   }
 }

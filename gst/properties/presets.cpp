@@ -1,14 +1,12 @@
 // GstPreset's own methods spoil text with spaces, set one property at a time, and write back a file
 // as they first read it, which loses edits. These keep its file format, and read it afresh.
-#include "gst/properties/presets.h"
-
 #include <algorithm>
 #include <list>
 #include <mutex>
 #include <set>
 
+#include "gst/properties/object.h"
 #include "gst/properties/preset_file.h"
-#include "gst/properties/store.h"
 #include "gst/support/bus.h"
 
 namespace cudacam::gst {
@@ -24,7 +22,7 @@ GParamSpec* spec_of(GstPreset* element, const std::string& name) {
 std::vector<std::string> saved_names(GstPreset* element) {
   std::vector<std::string> names;
   if (spec_of(element, "qos")) names.emplace_back("qos");
-  for (const Property& row : PropertyStore::of(element).table().defaults) {
+  for (const Property& row : PropertyStore::of(element).defaults()) {
     if (row.info.access != Access::ReadOnly && row.info.is_in_presets)
       names.emplace_back(row.name());
   }

@@ -1,5 +1,6 @@
 #include "gst/properties/store.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "gst/support/bus.h"
@@ -17,9 +18,9 @@ NamedFile read(const Property& row, const NamedFile& file) try {
 
 }  // namespace
 
-PropertyStore::PropertyStore(GstElement* element, const PropertyTable& table)
-    : element_(element), table_(table) {
-  for (const Property& row : table.defaults) {
+PropertyStore::PropertyStore(GstElement* element, PropertyTable table)
+    : element_(element), table_(std::move(table)) {
+  for (const Property& row : defaults_) {
     wanted_.by_name[row.name()] = row.value;
     if (row.info.access == Access::ReadOnly) published_[row.name()] = row.value;
   }
@@ -30,8 +31,12 @@ PropertyStore& PropertyStore::of(void* element) {
   return *static_cast<PropertyStore*>(g_object_get_qdata(G_OBJECT(element), store_quark()));
 }
 
+const Property& PropertyStore::row_of(std::string_view name) const {
+  return *std::ranges::find(defaults_, name, &Property::name);
+}
+
 void PropertyStore::set(std::string_view name, Value value) {
-  const Property& row = *table_.find(name);
+  const Property& row = row_of(name);
   if (row.read_file) value = NamedFile{std::get<std::string>(value)};
   std::unique_lock lock(mutex_);
   if (row.read_file) {
@@ -74,14 +79,14 @@ void PropertyStore::start(const Consumer& consumer) {
   read_files();
   consumer(applied_);
   void_names_.clear();
-  warn_of_void(table_.with(applied_), void_names_);
+  warn_of_void(table_(applied_), void_names_);
 }
 
 void PropertyStore::read_files() {
   std::unique_lock lock(mutex_);
   is_started_ = true;
   applied_ = wanted_;
-  for (const Property& row : table_.defaults) {
+  for (const Property& row : defaults_) {
     if (!row.read_file) continue;
     auto& wanted = std::get<NamedFile>(wanted_.by_name.at(row.name()));
     const NamedFile named = wanted;
@@ -123,7 +128,7 @@ void PropertyStore::apply_changes(const Consumer& consumer) {
     }
   }
   for (const auto& [name, refusal] : refusals) undo(name, wanted->by_name.at(name), refusal);
-  warn_of_void(table_.with(applied_), void_names_);
+  warn_of_void(table_(applied_), void_names_);
 }
 
 std::optional<Error> PropertyStore::offer(const PropertyValues& values,
@@ -146,7 +151,7 @@ void PropertyStore::undo(std::string_view name, const Value& refused, const Erro
     restore(wanted_);
     if (committed_) restore(*committed_);
   }
-  g_object_notify(G_OBJECT(element_), table_.find(name)->info.name);
+  g_object_notify(G_OBJECT(element_), row_of(name).info.name);
   post_warning(element_,
                Error(refusal.origin(), refusal.what(), " (", name, " keeps its last good value)"));
 }
@@ -154,7 +159,7 @@ void PropertyStore::undo(std::string_view name, const Value& refused, const Erro
 void PropertyStore::warn_of_void(const Properties& rows, std::set<std::string_view>& warned) const {
   const std::set<std::string_view> before = std::exchange(warned, {});
   for (const Property& row : rows) {
-    if (!row.voided_by || row.value == table_.find(row.name())->value) continue;
+    if (!row.voided_by || row.value == row_of(row.name()).value) continue;
     warned.insert(row.name());
     if (before.contains(row.name())) continue;
     post_warning(element_,

@@ -16,10 +16,9 @@ class PropertyStore {
   /// Takes all the values or, by throwing `Error`, none.
   using Consumer = std::function<void(const PropertyValues&)>;
 
-  /// `table` must be static.
-  PropertyStore(GstElement* element, const PropertyTable& table);
+  PropertyStore(GstElement* element, PropertyTable table);
   static PropertyStore& of(void* element);
-  const PropertyTable& table() const { return table_; }
+  const Properties& defaults() const { return defaults_; }
 
   // For GObject, from any thread.
   void set(std::string_view name, Value value);
@@ -51,12 +50,14 @@ class PropertyStore {
   void warn_of_void(const Properties& rows, std::set<std::string_view>& warned) const;
 
  private:
+  const Property& row_of(std::string_view name) const;
   void read_files();
   std::optional<Error> offer(const PropertyValues& values, const Consumer& consumer);
   void undo(std::string_view name, const Value& refused, const Error& refusal);
 
   GstElement* element_;
-  const PropertyTable& table_;
+  PropertyTable table_;
+  Properties defaults_ = table_({});
 
   mutable std::mutex mutex_;
   PropertyValues wanted_;

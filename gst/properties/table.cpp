@@ -1,7 +1,5 @@
 #include "gst/properties/table.h"
 
-#include <algorithm>
-
 namespace cudacam::gst {
 
 Properties joined(std::initializer_list<Properties> lists) {
@@ -17,17 +15,6 @@ GType enum_type(const char* name, const GEnumValue* choices) {
     gst_type_mark_as_plugin_api(type, static_cast<GstPluginAPIFlags>(0));
   }
   return type;
-}
-
-const Property* PropertyTable::find(std::string_view name) const {
-  const auto row = std::ranges::find(defaults, name, &Property::name);
-  return row == defaults.end() ? nullptr : &*row;
-}
-
-PropertyTable join(const PropertyTable& first, const PropertyTable& second) {
-  return {joined({first.defaults, second.defaults}), [=](const PropertyValues& values) {
-            return joined({first.with(values), second.with(values)});
-          }};
 }
 
 }  // namespace cudacam::gst

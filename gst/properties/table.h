@@ -129,25 +129,13 @@ Property enum_property(const PropertyInfo& info, Enum& field, GType type) {
   return property_of<int>(info, type, field);
 }
 
-/// The rows of one or more structs, for code that knows none of their types. Their `assign` must
-/// not be called, as the structs are gone.
-struct PropertyTable {
-  Properties defaults;
-  /// The rows as they are with those values.
-  std::function<Properties(const PropertyValues&)> with;
+/// Gives the rows as they are with those values, or without any at their defaults. Their `assign`
+/// must not be called, as the structs are gone.
+using PropertyTable = std::function<Properties(const PropertyValues&)>;
 
-  const Property* find(std::string_view name) const;
-};
-
-/// The arguments hold the defaults.
 template <class... Settings>
-PropertyTable table_of(Settings... defaults) {
-  return {joined({defaults.properties()...}), [](const PropertyValues& values) {
-            return joined({values.as<Settings>().properties()...});
-          }};
+Properties table_of(const PropertyValues& values) {
+  return joined({values.as<Settings>().properties()...});
 }
-
-/// The rows of `first`, then those of `second`.
-PropertyTable join(const PropertyTable& first, const PropertyTable& second);
 
 }  // namespace cudacam::gst

@@ -50,6 +50,7 @@ struct PropertyValues {
   template <class Settings>
   Settings as() const {
     Settings settings;
+    if (by_name.empty()) return settings;
     for (const auto& property : settings.properties()) property.assign(by_name.at(property.name()));
     return settings;
   }

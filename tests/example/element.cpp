@@ -20,7 +20,8 @@ struct TrailsOperation final : Operation {
   explicit TrailsOperation(const OperationContext& context)
       : history(context.backend, MemoryKind::Device) {}
 
-  void configure(const PropertyValues& values, const std::optional<Formats>& /*formats*/) override {
+  void configure(const PropertyValues& values,
+                 const std::optional<StreamFormat>& /*input*/) override {
     settings = values.as<Settings>();
   }
   std::unique_ptr<Job> create_job(Queue& queue) override;
@@ -65,7 +66,7 @@ bool register_trails(GstPlugin* plugin) {
       .summary = "Halves grey frames, and lets moving things leave trails",
       .sink_caps = gray_caps,
       .source_caps = gray_caps,
-      .properties = [] { return table_of(Settings{}); },
+      .properties = table_of<Settings>,
       .create = create_operation<TrailsOperation>,
       .reshaping = [](const PropertyValues& /*values*/) { return Reshaping{.shrink = 2}; },
   };

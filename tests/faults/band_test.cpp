@@ -28,7 +28,7 @@ struct BackdropOperation final : gst::Operation {
   explicit BackdropOperation(const gst::OperationContext& /*context*/) {}
 
   void configure(const gst::PropertyValues& /*values*/,
-                 const std::optional<gst::Formats>& /*formats*/) override {}
+                 const std::optional<gst::StreamFormat>& /*input*/) override {}
   std::unique_ptr<gst::Job> create_job(Queue& queue) override {
     return std::make_unique<BackdropJob>(queue);
   }
@@ -48,7 +48,7 @@ class Bands : public ElementTest {
         .summary = "Replaces frames",
         .sink_caps = [] { return gst::raw_caps(); },
         .source_caps = [] { return gst::raw_caps(); },
-        .properties = [] { return gst::table_of(); },
+        .properties = [](const gst::PropertyValues&) { return gst::Properties(); },
         .create = gst::create_operation<BackdropOperation>,
     };
     ASSERT_TRUE(gst::register_element(nullptr, kDescription));

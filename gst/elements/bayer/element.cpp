@@ -27,33 +27,30 @@ OwnedStructure describe(const BayerStatistics& statistics, GstClockTime timestam
   return message;
 }
 
-/// Takes over what the caps have settled.
-void follow_formats(const Formats& formats, BayerSettings& settings) {
-  settings.direction = formats.geometry.direction;
-  if (settings.transfer == Transfer::None) return;
-  if (formats.output.transfer == GST_VIDEO_TRANSFER_SRGB) settings.transfer = Transfer::Srgb;
-  if (formats.output.transfer == GST_VIDEO_TRANSFER_BT709) settings.transfer = Transfer::Bt709;
-}
-
 class BayerOperation final : public Operation {
  public:
   explicit BayerOperation(const OperationContext& context)
       : context_(context), state_(context.backend), sensor_(context.element()) {}
 
-  void configure(const PropertyValues& values, const std::optional<Formats>& formats) override {
+  void configure(const PropertyValues& values, const std::optional<StreamFormat>& input) override {
     auto properties = values.as<BayerProperties>();
     BayerSettings settings = properties.settings();
-    if (formats) {
-      check_settings(settings, formats->input.image);
-      follow_formats(*formats, settings);
+    if (input) check_settings(settings, input->image);
+    sensor_.configure(properties.sensor, settings, input);
+    if (input) context_.properties.warn_of_void(properties.made_void_by(input->image), void_names_);
+    as_set_ = std::move(settings);
+  }
+
+  void set_formats(const Formats& formats) override {
+    BayerSettings settings = as_set_;
+    settings.direction = formats.geometry.direction;
+    if (settings.transfer != Transfer::None) {
+      if (formats.output.transfer == GST_VIDEO_TRANSFER_SRGB) settings.transfer = Transfer::Srgb;
+      if (formats.output.transfer == GST_VIDEO_TRANSFER_BT709) settings.transfer = Transfer::Bt709;
     }
-    sensor_.configure(properties.sensor, settings, formats);
-    if (formats) {
-      reach_ = band_reach(formats->input.image, formats->output.image, settings);
-      context_.properties.warn_of_void(properties.made_void_by(formats->input.image), void_names_);
-      input_rows_ = formats->input.image.height;
-    }
-    settings_ = std::move(settings);
+    reach_ = band_reach(formats.input.image, formats.output.image, settings);
+    input_rows_ = formats.input.image.height;
+    settings_ = std::make_shared<const BayerSettings>(std::move(settings));
   }
 
   std::unique_ptr<Job> create_job(Queue& queue) override {
@@ -77,7 +74,7 @@ class BayerOperation final : public Operation {
     std::optional<int> reach() const override { return owner_.reach_; }
 
     void enqueue(const FrameViews& views) override {
-      converter_->enqueue(views.input, views.output, owner_.settings_, &owner_.state_,
+      converter_->enqueue(views.input, views.output, *owner_.settings_, &owner_.state_,
                           elapsed_seconds_);
     }
 
@@ -98,7 +95,8 @@ class BayerOperation final : public Operation {
 
   OperationContext context_;
   // For the streaming thread.
-  BayerSettings settings_;
+  BayerSettings as_set_;
+  std::shared_ptr<const BayerSettings> settings_;  ///< with what the caps have settled
   std::optional<int> reach_;
   int input_rows_ = 0;
   RawState state_;
@@ -133,7 +131,7 @@ bool register_bayer2rgb(GstPlugin* plugin) {
       .kind = ElementKind::Converter,
       .sink_caps = [] { return bayer_caps(BayerFormats::All); },
       .source_caps = picture_caps,
-      .properties = [] { return table_of(BayerProperties(), BayerReadouts()); },
+      .properties = table_of<BayerProperties, BayerReadouts>,
       .create = create_operation<BayerOperation>,
       .reshaping = reshaping_of,
       .transfer = transfer_of,
@@ -152,7 +150,7 @@ bool register_isp(GstPlugin* plugin) {
       .kind = ElementKind::Converter,
       .sink_caps = [] { return merge(bayer_caps(BayerFormats::All), raw_caps(kGrayFormats)); },
       .source_caps = picture_caps,
-      .properties = [] { return table_of(BayerProperties(automatic_settings()), BayerReadouts()); },
+      .properties = table_of<IspProperties, BayerReadouts>,
       .create = create_operation<BayerOperation>,
       .reshaping = reshaping_of,
       .transfer = transfer_of,

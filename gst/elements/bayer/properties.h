@@ -33,6 +33,10 @@ struct BayerProperties {
   SensorProperties sensor;
 };
 
+struct IspProperties : BayerProperties {
+  IspProperties() : BayerProperties(automatic_settings()) {}
+};
+
 /// What the last frame used.
 struct BayerReadouts {
   BayerReadouts() = default;

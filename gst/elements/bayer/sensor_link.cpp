@@ -29,7 +29,7 @@ Properties SensorProperties::properties(bool is_exposure_automatic) {
 }
 
 void SensorLink::configure(const SensorProperties& properties, const BayerSettings& settings,
-                           const std::optional<Formats>& formats) {
+                           const std::optional<StreamFormat>& input) {
   SensorProperties wanted = properties;
   if (!settings.auto_exposure) wanted.device.clear();
   const int mains = wanted.mains_frequency;
@@ -46,11 +46,10 @@ void SensorLink::configure(const SensorProperties& properties, const BayerSettin
     // The old sensor must have let go of the device before the new one sees a frame.
     const std::scoped_lock lock(mutex_);
     if (is_another) sensor_ = std::move(another);
-    if (formats) {
-      const StreamFormat& input = formats->input;
-      const bool has_rate = GST_CLOCK_TIME_IS_VALID(input.frame_duration);
-      mode_ = {input.image.size(), has_rate ? 1.0 * input.frame_duration / GST_SECOND : 0, mains};
-      max_code_ = mosaic_format(input.image, settings).max_code();
+    if (input) {
+      const bool has_rate = GST_CLOCK_TIME_IS_VALID(input->frame_duration);
+      mode_ = {input->image.size(), has_rate ? 1.0 * input->frame_duration / GST_SECOND : 0, mains};
+      max_code_ = mosaic_format(input->image, settings).max_code();
     }
   }
   const bool ignores_mains = sensor_ && mains != 0 && !sensor_->knows_exposure_time();

@@ -1,9 +1,12 @@
 // The sensor-device property and its companions.
 #pragma once
 
+#include <mutex>
+
 #include "core/bayer/converter.h"
 #include "core/sensor/sensor.h"
-#include "gst/filter/operation.h"
+#include "gst/caps/caps.h"
+#include "gst/properties/table.h"
 
 namespace cudacam::gst {
 
@@ -22,7 +25,7 @@ class SensorLink {
 
   /// If it throws, nothing has changed.
   void configure(const SensorProperties& properties, const BayerSettings& settings,
-                 const std::optional<Formats>& formats);
+                 const std::optional<StreamFormat>& input);
   /// From any thread.
   void observe(const BayerReport& report);
 

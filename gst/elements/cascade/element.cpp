@@ -50,8 +50,8 @@ bool register_cascade(GstPlugin* plugin) {
       .kind = ElementKind::Detector,
       .sink_caps = detector_caps,
       .source_caps = detector_caps,
-      .properties = [] { return table_of(CascadeProperties{}); },
-      .create = create_detector<CascadeProperties>,
+      .properties = table_of<CascadeProperties>,
+      .create = create_operation<DetectorOperation<CascadeProperties>>,
   };
   return register_element(plugin, kDescription);
 }

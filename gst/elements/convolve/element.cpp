@@ -38,9 +38,9 @@ class Convolve final : public Operation {
   explicit Convolve(const OperationContext& context)
       : element_(context.element()), sink_(context.transform->sinkpad) {}
 
-  void configure(const PropertyValues& values, const std::optional<Formats>& formats) override {
+  void configure(const PropertyValues& values, const std::optional<StreamFormat>& input) override {
     auto [filter, text, file, border, region] = values.as<ConvolveProperties>();
-    if (formats) require_whole_fields(formats->input);
+    if (input) require_whole_fields(*input);
     try {
       filter.kernels = text.empty()    ? *file.get()
                        : text == text_ ? filter_.kernels
@@ -54,7 +54,7 @@ class Convolve final : public Operation {
     filter_ = std::move(filter);
     settings_.border = border;
     settings_.region = region;
-    if (formats) input_ = formats->input;
+    if (input) input_ = *input;
   }
 
   std::unique_ptr<Job> create_job(Queue& queue) override {
@@ -143,7 +143,7 @@ bool register_convolve(GstPlugin* plugin) {
       .summary = "Blurs, sharpens, finds edges, or applies any kernel or bank of kernels",
       .sink_caps = supported_caps,
       .source_caps = supported_caps,
-      .properties = [] { return table_of(ConvolveProperties{}); },
+      .properties = table_of<ConvolveProperties>,
       .create = create_operation<Convolve>,
   };
   return register_element(plugin, kDescription);

@@ -60,8 +60,8 @@ bool register_face(GstPlugin* plugin) {
       .kind = ElementKind::Detector,
       .sink_caps = detector_caps,
       .source_caps = detector_caps,
-      .properties = [] { return table_of(FaceProperties{}); },
-      .create = create_detector<FaceProperties>,
+      .properties = table_of<FaceProperties>,
+      .create = create_operation<DetectorOperation<FaceProperties>>,
   };
   return register_element(plugin, kDescription);
 }

@@ -10,7 +10,6 @@
 #include "gst/caps/caps.h"
 #include "gst/elements/rawparse/framing.h"
 #include "gst/properties/object.h"
-#include "gst/properties/presets.h"
 #include "gst/support/bus.h"
 
 GST_DEBUG_CATEGORY_STATIC(category);
@@ -19,13 +18,8 @@ GST_DEBUG_CATEGORY_STATIC(category);
 namespace cudacam::gst {
 namespace {
 
-const PropertyTable& property_table() {
-  static const auto* const table = new PropertyTable(table_of(Framing{}));
-  return *table;
-}
-
 struct State {
-  explicit State(GstElement* element) : properties(element, property_table()) {}
+  explicit State(GstElement* element) : properties(element, table_of<Framing>) {}
 
   PropertyStore properties;
   std::mutex mutex;
@@ -210,7 +204,7 @@ void init_class(gpointer type_class, gpointer /*data*/) {
     std::destroy_at(&state_of(object));
     G_OBJECT_CLASS(&base_class())->finalize(object);
   };
-  install_properties(object_class, property_table());
+  install_properties(object_class, table_of<Framing>);
 
   GstElementClass* element_class = GST_ELEMENT_CLASS(type_class);
   gst_element_class_set_static_metadata(element_class, "Raw Bayer parser", "Codec/Parser/Video",
