@@ -9,14 +9,13 @@
 namespace cudacam {
 namespace {
 
-SensorImage cropped(const ImageView& input, const BayerSettings& settings) {
-  const Rect kept = settings.crop.of(input.info.size());
-  const BayerFormat format = mosaic_format(input.info, settings);
+/// Without its plane.
+SensorImage cropped(const ImageInfo& input, const BayerSettings& settings) {
+  const Rect kept = settings.crop.of(input.size());
+  const BayerFormat format = mosaic_format(input, settings);
   // Four samples fill whole bytes in every packing.
-  const int left = format.packed() ? kept.x % 4 : 0;
-  const Plane rows{input.planes[0].row(kept.y) + format.row_bytes(kept.x - left),
-                   input.planes[0].stride};
-  return {{{PixelFormat::Bayer, kept.width, kept.height, format}, {rows}}, left};
+  return {{{PixelFormat::Bayer, kept.width, kept.height, format}},
+          format.packed() ? kept.x % 4 : 0};
 }
 
 CellHistory cells_of(Size size) {
@@ -58,32 +57,58 @@ RawConverter::RawConverter(Queue& queue)
 
 RawConverter::~RawConverter() = default;
 
-void RawConverter::enqueue(const ImageView& input, const ImageView& picture,
-                           const BayerSettings& settings, RawState* state, double elapsed_seconds) {
+void RawConverter::configure(const BayerSettings& settings) {
+  settings_ = settings;
+  planned_input_ = {};
+}
+
+void RawConverter::plan(const ImageInfo& input, const ImageInfo& picture) {
+  planned_input_ = {};  // in case this fails
+  const SensorImage kept = cropped(input, settings_);
+  const ImageInfo& mosaic = kept.view.info;
+  const bool resamples = needs_resampler(mosaic.size(), settings_.direction, picture);
+  const ImageView finished = resamples
+                                 ? finished_.reserve_image(resampler_input(mosaic.size(), picture))
+                                 : ImageView{picture};
+  const bool has_raw_stage = needs_raw_stage(input, settings_);
+  *last_frame_ = {.mosaic = kept,
+                  .picture = finished,
+                  .plan = plan_bayer(input, finished, settings_),
+                  .transfer = settings_.transfer,
+                  .gathers_statistics = settings_.gather_statistics,
+                  .balances = settings_.auto_white_balance && !has_raw_stage,
+                  .has_raw_stage = has_raw_stage};
+  add_settings(settings_, mosaic.bayer, as_set_);
+  cut_bytes_ = mosaic.bayer.row_bytes(settings_.crop.left - kept.left);
+  resamples_ = resamples;
+  planned_input_ = input;
+  planned_picture_ = picture;
+}
+
+void RawConverter::enqueue(const ImageView& input, const ImageView& picture, RawState* state,
+                           double elapsed_seconds) {
   if (!state) {
     state = &still_;
     state->reset();
   }
-  const SensorImage kept = cropped(input, settings);
-  const ImageInfo& mosaic = kept.view.info;
-  const bool resamples = needs_resampler(mosaic.size(), settings.direction, picture.info);
-  const ImageView finished =
-      resamples ? finished_.reserve_image(resampler_input(mosaic.size(), picture.info)) : picture;
-  RawFrame& frame = *last_frame_ = {.mosaic = kept,
-                                    .most_rows = std::max(mosaic.height, rows_of_banded_frames_),
-                                    .picture = finished,
-                                    .plan = plan_bayer(input.info, finished, settings),
-                                    .transfer = settings.transfer,
-                                    .gathers_statistics = settings.gather_statistics};
-  add_settings(settings, mosaic.bayer, as_set_);
+  // A small frame is bound by the host, so the plan is kept for as long as it fits.
+  if (input.info != planned_input_ || picture.info != planned_picture_) {
+    plan(input.info, picture.info);
+  }
+  RawFrame& frame = *last_frame_;
+  ImageView& mosaic = frame.mosaic.view;
+  mosaic.planes[0] = {input.planes[0].row(settings_.crop.top) + cut_bytes_, input.planes[0].stride};
+  frame.most_rows = std::max(mosaic.info.height, rows_of_banded_frames_);
+  if (!resamples_) {
+    frame.picture = picture;
+    aim_output(picture, frame.plan.writes_blue_first(), frame.plan.output);
+  }
 
-  frame.has_raw_stage = needs_raw_stage(input.info, settings);
   if (frame.has_raw_stage) {
-    frame.raw = plan_raw_stage(input.info, mosaic, frame.plan, settings, elapsed_seconds);
-    add_raw_stage(input.info, settings, *state, frame);
-  } else if (settings.auto_white_balance) {
-    frame.balances = true;
-    frame.balance_step = plan_balance_step(mosaic, frame.plan, elapsed_seconds);
+    frame.raw = plan_raw_stage(input.info, mosaic.info, frame.plan, settings_, elapsed_seconds);
+    add_raw_stage(input.info, *state, frame);
+  } else if (frame.balances) {
+    frame.balance_step = plan_balance_step(mosaic.info, frame.plan, elapsed_seconds);
   }
   if (!frame.next.data) state->history_source_.reset();
   const bool follows_scene = frame.has_raw_stage || frame.balances;
@@ -102,16 +127,15 @@ void RawConverter::enqueue(const ImageView& input, const ImageView& picture,
     });
   }
   demosaic(frame);
-  if (!resamples) return;
+  if (!resamples_) return;
   if (!resampler_) resampler_ = create<Resampler>(queue_);
-  resampler_->enqueue(finished, settings.direction, picture);
+  resampler_->enqueue(frame.picture, settings_.direction, picture);
 }
 
-void RawConverter::add_raw_stage(const ImageInfo& input, const BayerSettings& settings,
-                                 RawState& state, RawFrame& frame) {
+void RawConverter::add_raw_stage(const ImageInfo& input, RawState& state, RawFrame& frame) {
   const int max_code = frame.mosaic.view.info.bayer.max_code();
-  if (!state.tables_ || !state.tables_->suit(settings, max_code)) {
-    state.tables_ = std::make_shared<RawTables>(settings, max_code);
+  if (!state.tables_ || !state.tables_->suit(settings_, max_code)) {
+    state.tables_ = std::make_shared<RawTables>(settings_, max_code);
   }
   frame.tables = state.tables_;
 
@@ -126,8 +150,9 @@ void RawConverter::add_raw_stage(const ImageInfo& input, const BayerSettings& se
   // A frame reads its neighbours' history while it writes its own, so there are two.
   const size_t half = cell_count * CellHistory::kFloatsPerCell;
   auto* history = state.history_.reserve<float>(2 * half);
-  const RawState::HistorySource source{settings.crop, settings.bit_shift, settings.decompanding};
-  if (std::exchange(state.history_source_, source) == source && settings.temporal_denoise > 0) {
+  const RawState::HistorySource source{settings_.crop, settings_.bit_shift, settings_.decompanding};
+  frame.previous = {};
+  if (std::exchange(state.history_source_, source) == source && settings_.temporal_denoise > 0) {
     frame.previous = {history + state.newer_half_ * half, cells.pitch, cells.rows};
   }
   state.newer_half_ ^= 1;

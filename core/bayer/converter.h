@@ -85,11 +85,14 @@ class RawConverter {
   static std::unique_ptr<RawConverter> for_cuda(Queue& queue);
   virtual ~RawConverter();
 
+  /// For the frames that are enqueued from now on.
+  void configure(const BayerSettings& settings);
+
   /// Enqueues the conversion of a mosaic, or of grey samples, to a picture of any size. Both are in
   /// device memory. `elapsed_seconds` is the stream time since the state's last frame, whose input
   /// had the same format and size unless it was reset since. Without a state, the frame is a still.
-  void enqueue(const ImageView& input, const ImageView& picture, const BayerSettings& settings,
-               RawState* state = nullptr, double elapsed_seconds = 0);
+  void enqueue(const ImageView& input, const ImageView& picture, RawState* state = nullptr,
+               double elapsed_seconds = 0);
 
   /// Makes room for frames of this height, so that memory does not grow between their bands.
   void expect_bands_of(int rows) { rows_of_banded_frames_ = rows; }
@@ -107,8 +110,8 @@ class RawConverter {
   virtual void follow_scene(const RawFrame& frame) = 0;
   virtual void demosaic(const RawFrame& frame) = 0;
 
-  void add_raw_stage(const ImageInfo& input, const BayerSettings& settings, RawState& state,
-                     RawFrame& frame);
+  void plan(const ImageInfo& input, const ImageInfo& picture);
+  void add_raw_stage(const ImageInfo& input, RawState& state, RawFrame& frame);
   void map_tones(const RawFrame& frame, double elapsed_seconds);
 
   Queue& queue_;
@@ -119,9 +122,16 @@ class RawConverter {
   Scratch finished_;
   std::unique_ptr<ToneMapper> tone_mapper_;
   std::unique_ptr<Resampler> resampler_;
+  BayerSettings settings_;
+  int rows_of_banded_frames_ = 0;
+
+  // What `plan` has worked out.
+  ImageInfo planned_input_;
+  ImageInfo planned_picture_;
   std::unique_ptr<RawFrame> last_frame_;
   BayerReport as_set_;
-  int rows_of_banded_frames_ = 0;
+  int cut_bytes_ = 0;  ///< at the start of each input row
+  bool resamples_ = false;
 };
 
 /// The rows above and below that each row of the picture depends on, if the picture can be made in

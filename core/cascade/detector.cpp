@@ -58,7 +58,8 @@ Plane CascadeDetector::to_gray(ImageView frame, const Geometry& upright, Purpose
   if (frame.info.is_bayer() || exposes) {
     const ImageView gray =
         demosaiced_.reserve_image({PixelFormat::GRAY8, frame.info.width, frame.info.height});
-    demosaic_->enqueue(frame, gray, {.method = DemosaicMethod::Bilinear, .auto_exposure = exposes});
+    demosaic_->configure({.method = DemosaicMethod::Bilinear, .auto_exposure = exposes});
+    demosaic_->enqueue(frame, gray);
     frame = gray;
   }
   const GrayReader reader(frame, upright.direction);

@@ -139,7 +139,8 @@ ImageView FaceDetector::in_color(const ImageView& frame) {
   if (!demosaic_) demosaic_ = create<RawConverter>(queue_);
   const ImageView picture =
       demosaiced_.reserve_image({PixelFormat::RGBx, frame.info.width, frame.info.height});
-  demosaic_->enqueue(frame, picture, develops ? development_of(frame.info) : BayerSettings{});
+  demosaic_->configure(develops ? development_of(frame.info) : BayerSettings{});
+  demosaic_->enqueue(frame, picture);
   return picture;
 }
 

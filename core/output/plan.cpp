@@ -87,19 +87,23 @@ OutputPlan plan_output(const ImageView& picture, bool blue_first) {
   plan.family = family_of(picture.info.format);
   plan.width = picture.info.width;
   plan.height = picture.info.height;
-  std::copy_n(picture.planes, layout.plane_count, plan.planes);
-  plan.is_aligned =
-      std::ranges::all_of(plan.planes, [](Plane plane) { return plane.aligned_to(16); });
+  aim_output(picture, blue_first, plan);
   plan.bypasses_cache = picture.info.bytes() > kLargestCachedPicture;
   plan_byte_order(layout, blue_first, plan);
   if (layout.model != ColorModel::Rgb) plan_weights(picture.info, plan);
   if (blue_first) {
-    if (plan.family == OutputFamily::Planar) std::swap(plan.planes[0], plan.planes[2]);
     for (int* weights : {plan.luma_weights, plan.chroma_weights[0], plan.chroma_weights[1]}) {
       std::swap(weights[0], weights[2]);
     }
   }
   return plan;
+}
+
+void aim_output(const ImageView& picture, bool blue_first, OutputPlan& plan) {
+  std::copy_n(picture.planes, picture.info.plane_count(), plan.planes);
+  if (blue_first && plan.family == OutputFamily::Planar) std::swap(plan.planes[0], plan.planes[2]);
+  plan.is_aligned =
+      std::ranges::all_of(plan.planes, [](Plane plane) { return plane.aligned_to(16); });
 }
 
 bool is_limited_rgb(const ImageInfo& picture) {

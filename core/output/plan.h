@@ -48,6 +48,8 @@ struct OutputPlan {
 
 /// For channels that are (red, green, blue), or else the other way round.
 OutputPlan plan_output(const ImageView& picture, bool blue_first = false);
+/// Makes the plan write another picture of the same format and size.
+void aim_output(const ImageView& picture, bool blue_first, OutputPlan& plan);
 
 /// These two take more than the output stage, so only a `Resampler` gives them.
 bool is_limited_rgb(const ImageInfo& picture);

@@ -67,15 +67,17 @@ class BayerOperation final : public Operation {
 
     FrameUse prepare(const FrameInfo& frame) override {
       elapsed_seconds_ = frame.elapsed_seconds.value_or(0);
-      converter_->expect_bands_of(owner_.input_rows_);
+      if (std::exchange(settings_, owner_.settings_) != owner_.settings_) {
+        converter_->configure(*settings_);
+        converter_->expect_bands_of(owner_.input_rows_);
+      }
       return FrameUse::Produce;
     }
 
     std::optional<int> reach() const override { return owner_.reach_; }
 
     void enqueue(const FrameViews& views) override {
-      converter_->enqueue(views.input, views.output, *owner_.settings_, &owner_.state_,
-                          elapsed_seconds_);
+      converter_->enqueue(views.input, views.output, &owner_.state_, elapsed_seconds_);
     }
 
     void finish(GstBuffer* output) override { owner_.publish(converter_->report(), output); }
@@ -83,6 +85,7 @@ class BayerOperation final : public Operation {
    private:
     BayerOperation& owner_;
     std::unique_ptr<RawConverter> converter_;
+    std::shared_ptr<const BayerSettings> settings_;
     double elapsed_seconds_ = 0;
   };
 

@@ -82,11 +82,11 @@ Result measure_isp(const std::string& name, std::span<const test::HostImage, 2> 
   const auto queue = backend->create_queue();
   const auto converter = create<RawConverter>(*queue);
   const test::HostImage picture(test::image_info("NV12", 1920, 1080), test::Placement::aligned());
+  converter->configure(automatic_settings());
   RawState state(*backend);
   int count = 0;
   const auto convert = [&] {
-    converter->enqueue(frames[count++ % 2].view(), picture.view(), automatic_settings(), &state,
-                       1.0 / 30);
+    converter->enqueue(frames[count++ % 2].view(), picture.view(), &state, 1.0 / 30);
     queue->wait();
   };
   TopRowsCheck check;

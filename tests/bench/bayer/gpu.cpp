@@ -40,8 +40,9 @@ class Frames {
 
   double time_ours() {
     const auto bayer = create<RawConverter>(gpu_.stream());
+    bayer->configure(settings_);
     const double us = time([&](cuda::Stream&, const ImageView& from, const ImageView& to) {
-      bayer->enqueue(from, to, settings_);
+      bayer->enqueue(from, to);
     });
     if (settings_.auto_white_balance) {
       settings_.red_gain = bayer->report().red_gain;

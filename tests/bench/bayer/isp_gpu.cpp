@@ -22,8 +22,9 @@ class Video {
   double time(const BayerSettings& settings, const ImageInfo& picture = kNv12) {
     const auto outputs = gpu_.ring_of(HostImage(picture, test::Placement::aligned()));
     state_.reset();
+    converter_->configure(settings);
     return gpu_.time([&](int i) {
-      converter_->enqueue(inputs_[i].view(), outputs[i].view(), settings, &state_, kFrameSeconds);
+      converter_->enqueue(inputs_[i].view(), outputs[i].view(), &state_, kFrameSeconds);
     });
   }
 
@@ -52,7 +53,8 @@ class Video {
   HostImage convert(int frame, const BayerSettings& settings, const ImageInfo& picture) {
     if (frame == 0) state_.reset();
     test::DeviceImage output(gpu_.backend(), HostImage(picture, test::Placement::aligned()));
-    converter_->enqueue(inputs_[frame].view(), output.view(), settings, &state_, kFrameSeconds);
+    converter_->configure(settings);
+    converter_->enqueue(inputs_[frame].view(), output.view(), &state_, kFrameSeconds);
     gpu_.stream().wait();
     return output.fetch();
   }

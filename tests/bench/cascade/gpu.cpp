@@ -136,7 +136,8 @@ Results formats() {
   const test::DeviceImage input(gpu.backend(), mosaic);
   test::DeviceImage gray(gpu.backend(), work.picture);
   const auto demosaic = create<RawConverter>(gpu.stream());
-  demosaic->enqueue(input.view(), gray.view(), {.method = DemosaicMethod::Bilinear});
+  demosaic->configure({.method = DemosaicMethod::Bilinear});
+  demosaic->enqueue(input.view(), gray.view());
   gpu.stream().wait();
   results.push_back(measure(gpu, "cascade-haar-rggb", {haar_model(), gray.fetch(), {}}, mosaic));
   return results;

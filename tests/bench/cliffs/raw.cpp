@@ -102,15 +102,15 @@ struct Conversion {
     const HostImage blank(picture_of({kept.width, kept.height}), placement);
     const auto converter = create<RawConverter>(sweep.queue());
     RawState state(sweep.queue().backend());
-    BayerSettings used = settings;
+    converter->configure(settings);
     const auto enqueue = [&](const ImageView& from, const ImageView& to) {
-      converter->enqueue(from, to, used, &state, 1.0 / 30);
+      converter->enqueue(from, to, &state, 1.0 / 30);
     };
     const Cost cost = sweep.time_frames(frames, blank, enqueue);
 
     // With local tone mapping every pixel depends on all others, so the patch is the whole frame.
     const bool is_local = settings.tone_mapping == ToneMapping::Local;
-    if (is_local) used = on_patch();
+    if (is_local) converter->configure(on_patch());
     state.reset();
     const HostImage picture =
         sweep.run_once(frames[0], is_local ? HostImage(picture_of(kPatch)) : blank, enqueue);

@@ -18,7 +18,8 @@ inline HostImage convert_on(Backend& backend, const HostImage& mosaic,
   const auto bayer = create<RawConverter>(*queue);
   const DeviceImage input(backend, mosaic);
   DeviceImage output(backend, blank_output);
-  bayer->enqueue(input.view(), output.view(), settings);
+  bayer->configure(settings);
+  bayer->enqueue(input.view(), output.view());
   queue->wait();
   HostImage result = output.fetch();
   EXPECT_TRUE(result.guards_intact());
@@ -40,7 +41,8 @@ class RawVideo {
     turn_ ^= 1;
     const DeviceImage input(backend_, frame);
     DeviceImage output(backend_, HostImage(picture));
-    converters_[turn_]->enqueue(input.view(), output.view(), settings, &state_, elapsed_seconds);
+    converters_[turn_]->configure(settings);
+    converters_[turn_]->enqueue(input.view(), output.view(), &state_, elapsed_seconds);
     queues_[turn_]->wait();
     HostImage result = output.fetch();
     EXPECT_TRUE(result.guards_intact());

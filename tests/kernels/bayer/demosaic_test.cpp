@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <deque>
 
 #include "core/bayer/settings.h"
 #include "core/error.h"
@@ -163,10 +164,35 @@ TEST_P(Demosaic, RowsMayGoFromTheBottomUp) {
     DeviceImage output(backend(), HostImage(expected.info(), Placement::aligned()));
     const auto queue = backend().create_queue();
     const auto converter = create<RawConverter>(*queue);
-    const BayerSettings settings;
-    converter->enqueue(bottom_up(input.view()), bottom_up(output.view()), settings);
+    converter->enqueue(bottom_up(input.view()), bottom_up(output.view()));
     queue->wait();
     EXPECT_EQ(max_difference(output.fetch(), expected), 0) << format;
+  }
+}
+
+TEST_P(Demosaic, OneConfigurationServesFramesOfAnyPlaceSizeAndFormat) {
+  for (const BayerSettings& settings :
+       {BayerSettings{}, {.crop = {5, 1, 3, 0}}, {.direction = Direction::Half}}) {
+    const auto converter = create<RawConverter>(queue());
+    converter->configure(settings);
+    // Each frame stays, so that the next lies elsewhere.
+    std::deque<DeviceImage> frames;
+    for (const auto& [from, width, to] : {std::tuple{"bggr", 64, "RGBP"},
+                                          {"bggr", 64, "RGBx"},
+                                          {"bggr", 72, "RGBx"},
+                                          {"grbg10m", 72, "RGBx"}}) {
+      for (const Placement& placement : {Placement::aligned(), {1, 2}, Placement::aligned()}) {
+        HostImage mosaic(image_info(from, width, 20), placement);
+        mosaic.fill_random(random());
+        const Rect kept = settings.crop.of(mosaic.info().size());
+        const HostImage blank(image_info(to, kept.width, kept.height), placement);
+        const ImageView input = frames.emplace_back(backend(), mosaic).view();
+        converter->enqueue(input, frames.emplace_back(backend(), blank).view());
+        queue().wait();
+        const HostImage expected = convert_on(backend(), mosaic, blank, settings);
+        EXPECT_EQ(max_difference(frames.back().fetch(), expected), 0) << from << width << to;
+      }
+    }
   }
 }
 
@@ -275,7 +301,8 @@ TEST_P(Demosaic, TransferCurvesAddATenthOfACodeAtMost) {
   const DeviceImage input(backend(), mosaic);
   DeviceImage output(backend(), HostImage(image_info("RGBx", 512, 128)));
   for (const Transfer transfer : {Transfer::Srgb, Transfer::Bt709, Transfer::Srgb}) {
-    bayer->enqueue(input.view(), output.view(), {.transfer = transfer});
+    bayer->configure({.transfer = transfer});
+    bayer->enqueue(input.view(), output.view());
     queue().wait();
     const HostImage& picture = output.fetch();
     const HostImage exact =

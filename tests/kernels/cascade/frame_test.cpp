@@ -30,12 +30,13 @@ TEST_P(CascadeFrames, EveryFormatIsReadAsOpenCvGray) {
 TEST_P(CascadeFrames, BayerIsReadAsItsBilinearGray) {
   const CascadeSettings settings = sensitive_search();
   const auto demosaic = create<RawConverter>(queue());
+  demosaic->configure({.method = DemosaicMethod::Bilinear});
   for (const char* format : {"rggb", "gbrg12le", "bggr10m"}) {
     HostImage mosaic(image_info(format, 131, 47), Placement::random(random()));
     mosaic.fill_random(random());
     const DeviceImage input(backend(), mosaic);
     DeviceImage gray(backend(), HostImage(image_info("GRAY8", 131, 47)));
-    demosaic->enqueue(input.view(), gray.view(), {.method = DemosaicMethod::Bilinear});
+    demosaic->enqueue(input.view(), gray.view());
     queue().wait();
     const Detections expected = run(gray.fetch(), settings).detections;
     EXPECT_FALSE(expected.empty());
